@@ -1,0 +1,48 @@
+"""Train a vision-language model to operate a screen, and measure it.
+
+Each verb of the command line is a function here. They load on first use, so that importing
+clickwise is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from clickwise.errors import InputError
+
+if TYPE_CHECKING:
+    from clickwise.workflows.datasets import check, convert
+    from clickwise.workflows.demonstration import demo
+    from clickwise.workflows.inference import eval, load, predict
+    from clickwise.workflows.replies import parse, score
+    from clickwise.workflows.training import train
+
+__all__ = [
+    "InputError",
+    "check",
+    "convert",
+    "demo",
+    "eval",
+    "load",
+    "parse",
+    "predict",
+    "score",
+    "train",
+]
+
+_WORKFLOWS = {
+    "check": "datasets",
+    "convert": "datasets",
+    "demo": "demonstration",
+    "eval": "inference",
+    "load": "inference",
+    "parse": "replies",
+    "predict": "inference",
+    "score": "replies",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _WORKFLOWS:
+        raise AttributeError(f"module 'clickwise' has no attribute {name!r}")
+    return getattr(import_module(f"clickwise.workflows.{_WORKFLOWS[name]}"), name)

@@ -1,0 +1,1 @@
+"""Pages in a real browser, labelled from their DOM. Needs the `browser` extra."""

@@ -1,0 +1,25 @@
+"""The command line: arguments in, a workflow called, text out."""
+
+import logging
+import sys
+
+from clickwise.cli.output import printable
+from clickwise.cli.verbs import app
+from clickwise.errors import InputError
+
+
+def main() -> None:
+    log = logging.getLogger("clickwise")
+    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="clickwise")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

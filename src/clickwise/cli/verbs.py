@@ -1,0 +1,202 @@
+"""The verbs and their arguments."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import clickwise
+from clickwise.cli.output import print_accuracies, print_json, print_reply, print_result, printable
+from clickwise.errors import InputError
+
+app = typer.Typer(
+    help="Train a vision-language model to operate a screen, and measure it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_DATA = "A .jsonl or .parquet file, or FORMAT:LOCATION."
+Data = Annotated[str, Argument(help=_DATA)]
+Model = Annotated[str, Argument(help="A hub id, a model folder or a run.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+Protocol = Annotated[str, Option(help="The scoring rule.")]
+Dialect = Annotated[str | None, Option(help="The form of replies: native or native-pixels.")]
+MaxPixels = Annotated[int | None, Option(min=1, help="The most pixels that the model sees.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:1 and so on.")]
+Precision = Annotated[str, Option(help="auto, bf16 or fp32.")]
+
+
+def _example(command: str) -> str:
+    return f"\b\nExample:\n  clickwise {command}"
+
+
+@app.command(epilog=_example("demo --out runs/demo"))
+def demo(
+    method: Annotated[str, Option(help="The GRPO recipe: a name or a YAML file.")] = "default",
+    out: Annotated[Path, Option(help="The folder for runs and the report.")] = Path("runs/demo"),
+    quick: Annotated[bool, Option("--quick", help="Only try each stage on a few screens.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Teach a small model to click: SFT, then GRPO, on bundled screens."""
+    result = clickwise.demo(out, method=method, quick=quick)
+    if as_json:
+        print_json(result)
+    else:
+        print_accuracies({"blind": result.blind} | result.stages)
+        print(f"Report: {result.report}")
+
+
+@app.command(epilog=_example("check demo:val"))
+def check(data: Data, as_json: Json = False) -> None:
+    """Count a dataset's steps and list its faults."""
+    found = clickwise.check(data)
+    if as_json:
+        print_json(found)
+    else:
+        print(f"{found.steps} steps, {found.screenshots} screenshots, {found.episodes} episodes")
+        for name, count in found.actions.items():
+            print(f"{count:8}  {name}")
+        for reason, count in found.skipped.items():
+            print(f"{count:8}  skipped: {printable(reason)}")
+        print("\n".join(map(printable, found.problems)) or "No problems.")
+    if found.problems:
+        raise InputError(f"{len(found.problems)} problem(s) listed; the first: {found.problems[0]}")
+
+
+@app.command(epilog=_example("convert demo:val steps.jsonl"))
+def convert(
+    data: Data,
+    out: Annotated[Path, Argument(help="A new .jsonl or .parquet file.")],
+    as_json: Json = False,
+) -> None:
+    """Write any dataset in the native format."""
+    steps = clickwise.convert(data, out)
+    if as_json:
+        print_json({"steps": steps, "out": out})
+    else:
+        print(f"Wrote {steps} steps to {out}")
+
+
+@app.command(
+    epilog=_example("train lpo --data steps.jsonl --model runs/sft --out runs/lpo epochs=2")
+)
+def train(
+    recipe: Annotated[str, Argument(help="sft, lpo, default or a YAML file.")],
+    data: Annotated[list[str], Option(help=f"{_DATA} Repeat it to join several.")],
+    settings: Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")] = None,
+    out: Annotated[Path | None, Option(help="The run folder; by default runs/RECIPE.")] = None,
+    model: Annotated[str | None, Option(help="The hub id, folder or run to start from.")] = None,
+    val: Annotated[str | None, Option(help="Validation data; by default, split off.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train by SFT or GRPO. The same command again resumes."""
+    from clickwise.training.recipe import parse_overrides
+
+    overrides = parse_overrides(settings or []) | ({"model": model} if model else {})
+    trained = clickwise.train(recipe, data, out, val=val, settings=overrides)
+    if as_json:
+        print_json({"run": trained.run, "last": trained.log[-1], "validation": trained.validation})
+        return
+    if trained.validation:
+        print_accuracies({"validation": trained.validation})
+    print(f"Model and report: {trained.run}")
+
+
+@app.command("eval", epilog=_example("eval runs/demo/grpo demo:test --out runs/eval"))
+def evaluate(
+    model: Model,
+    data: Data,
+    out: Annotated[Path, Option(help="The folder for predictions, scores and the report.")],
+    protocol: Protocol = "action",
+    dialect: Dialect = None,
+    max_pixels: MaxPixels = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    as_json: Json = False,
+) -> None:
+    """Predict every step of a dataset, score it and write a report."""
+    result = clickwise.eval(
+        model,
+        data,
+        out,
+        protocol=protocol,
+        dialect=dialect,
+        max_pixels=max_pixels,
+        device=device,
+        precision=precision,
+    )
+    print_result(result, as_json)
+    if not as_json:
+        print(f"Report: {out / 'report.html'}")
+
+
+@app.command(epilog=_example("score runs/eval/predictions.jsonl --reward lpo"))
+def score(
+    file: Annotated[str, Argument(help="Steps, each with a reply or a prediction.")],
+    protocol: Protocol = "action",
+    dialect: Dialect = None,
+    max_pixels: MaxPixels = None,
+    reward: Annotated[str | None, Option(help="Also average: a name or FILE.py:NAME.")] = None,
+    radius: Annotated[float, Option(help="Reach of a point label, in screen diagonals.")] = 0.02,
+    as_json: Json = False,
+) -> None:
+    """Score stored predictions, with no model."""
+    result = clickwise.score(
+        file,
+        protocol=protocol,
+        dialect=dialect,
+        max_pixels=max_pixels,
+        reward=reward,
+        radius=radius,
+    )
+    print_result(result, as_json)
+
+
+@app.command(epilog=_example("parse 'click(500,250)' --dialect native --size 1920x1080"))
+def parse(
+    reply: Annotated[str, Argument(help="A model's raw text.")],
+    size: Annotated[str, Option(metavar="WxH", help="The screenshot's width and height.")],
+    dialect: Dialect = None,
+    max_pixels: MaxPixels = None,
+    as_json: Json = False,
+) -> None:
+    """Show the action that a raw reply means. Exits with 1 if there is none."""
+    if not (sides := re.fullmatch(r"([0-9]{1,6})[xX]([0-9]{1,6})", size)):
+        raise InputError(f"--size {size!r} is not a width and height; write it as 1920x1080")
+    screen = int(sides[1]), int(sides[2])
+    read = clickwise.parse(reply, size=screen, dialect=dialect or "native", max_pixels=max_pixels)
+    print_reply(read, as_json)
+    raise typer.Exit(0 if read.action else 1)
+
+
+@app.command(
+    epilog=_example("predict runs/demo/grpo shot.png 'Click the button \"OK\"' --mark ok.png")
+)
+def predict(
+    model: Model,
+    image: Annotated[Path, Argument(help="The screenshot.")],
+    instruction: Annotated[str, Argument(help="What to do.")],
+    mark: Annotated[Path | None, Option(help="Save the screenshot with the action drawn.")] = None,
+    dialect: Dialect = None,
+    max_pixels: MaxPixels = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    as_json: Json = False,
+) -> None:
+    """Ask a model for one action. Exits with 1 if it gives none."""
+    reply = clickwise.predict(
+        model,
+        image,
+        instruction,
+        mark=mark,
+        dialect=dialect,
+        max_pixels=max_pixels,
+        device=device,
+        precision=precision,
+    )
+    print_reply(reply, as_json)
+    raise typer.Exit(0 if reply.action else 1)

@@ -1,0 +1,53 @@
+"""The native store as JSON Lines, with the images in a folder beside it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from clickwise.data.files import staged
+from clickwise.data.records import Fault
+from clickwise.data.rows import VERSION, step_to_row
+from clickwise.errors import InputError
+from clickwise.steps import Step
+
+MAX_ROW_CHARACTERS = 16_000_000
+
+
+def read_rows(path: Path) -> Iterator[tuple[str, Any] | Fault]:
+    with path.open(encoding="utf-8-sig") as file:
+        try:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS), ""), 1):
+                origin = f"{path}, line {number}"
+                if len(line) == MAX_ROW_CHARACTERS:
+                    raise InputError(f"{origin}: over {MAX_ROW_CHARACTERS:,} characters; split it")
+                if line.isspace():
+                    continue
+                try:
+                    yield origin, json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    cause = getattr(error, "msg", error)
+                    yield Fault(origin, f"not JSON ({cause}); write one step on each line")
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def write(steps: Iterable[Step], path: Path) -> None:
+    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        screenshot, name = None, None
+        for step in steps:
+            if step.screenshot != screenshot:
+                screenshot = step.screenshot
+                name = _store_image(step, path) if screenshot.source else None
+            row = {"version": VERSION} | ({"image": name} if name else {}) | step_to_row(step)
+            file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def _store_image(step: Step, path: Path) -> str:
+    """Images are named by their content, so each is stored once and none replaces another."""
+    content, suffix = step.screenshot.encoded()
+    name = f"{path.stem}.images/{step.screenshot.digest}{suffix}"
+    if not (path.parent / name).exists():
+        with staged(path.parent / name) as draft:
+            draft.write_bytes(content)
+    return name

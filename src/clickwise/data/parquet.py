@@ -1,0 +1,103 @@
+"""The native store as Parquet, with the images embedded."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from clickwise.data.files import staged
+from clickwise.data.rows import VERSION, step_to_row
+from clickwise.errors import InputError
+from clickwise.steps import Step
+
+_GROUP_BYTES = 32 << 20
+_GROUP_ROWS = 4096
+
+_TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
+_NUMBERS = pa.list_(pa.float64())
+_ACTION = pa.struct(
+    {"type": _TEXT, "points": pa.list_(_NUMBERS), "text": _TEXT, "direction": _TEXT}
+)
+_REGION = pa.struct(
+    {"box": _NUMBERS, "polygon": pa.list_(_NUMBERS), "rank": pa.int32(), "banned": pa.bool_()}
+)
+_ELEMENTS = pa.list_(pa.struct({"box": _NUMBERS, "function": _TEXT, "usage": _TEXT}))
+_SCHEMA = pa.schema(
+    {
+        "version": pa.int32(),
+        "id": _TEXT,
+        "episode": _TEXT,
+        "image": pa.struct({"bytes": pa.binary(), "path": _TEXT}),  # as Hugging Face datasets
+        "size": pa.list_(pa.int32()),
+        "instruction": _TEXT,
+        "history": _TEXTS,
+        "action": _ACTION,
+        "targets": pa.list_(_REGION),
+        "elements": _ELEMENTS,
+        "candidates": _ELEMENTS,
+        "alternatives": pa.list_(_ACTION),
+        "then": pa.list_(_ACTION),
+        "choices": _TEXTS,
+        "answers": _TEXTS,
+        "tags": pa.map_(_TEXT, _TEXT),
+        "reply": _TEXT,
+        "dialect": _TEXT,
+        "prediction": _ACTION,
+        "predicted_elements": _ELEMENTS,
+        # A null `prediction` is either "the model gave no action" or "this row has no such key".
+        "has_prediction": pa.bool_(),
+    }
+)
+
+
+def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    try:
+        with pq.ParquetFile(path) as file:
+            rows = (row for batch in file.iter_batches(64) for row in batch.to_pylist())
+            for number, row in enumerate(rows, 1):
+                yield f"{path}, row {number}", _as_json(row)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: cannot be read as Parquet ({error}); write it again") from None
+
+
+def _as_json(row: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(image := row.get("image"), dict):
+        row["image"] = image.get("bytes") or image.get("path")
+    if _is_map(row.get("tags")):
+        row["tags"] = dict(row["tags"])
+    if row.get("reply") is None:
+        row.pop("reply", None)
+    if not row.pop("has_prediction", "reply" not in row) and row.get("prediction") is None:
+        row.pop("prediction", None)
+    return row
+
+
+def _is_map(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(pair, tuple) for pair in value)
+
+
+def write(steps: Iterable[Step], path: Path) -> None:
+    # The dictionary holds a whole group's images, so steps that share one store it once.
+    options = {"compression": "zstd", "dictionary_pagesize_limit": 2 * _GROUP_BYTES}
+    with staged(path) as draft, pq.ParquetWriter(draft, _SCHEMA, **options) as writer:
+        for rows in _row_groups(steps):
+            writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+
+
+def _row_groups(steps: Iterable[Step]) -> Iterator[list[dict[str, Any]]]:
+    rows: list[dict[str, Any]] = []
+    held = 0
+    for step in steps:
+        row = step_to_row(step)
+        row |= {"version": VERSION, "has_prediction": "prediction" in row}
+        if step.screenshot.source:
+            row["image"] = {"bytes": step.screenshot.encoded()[0]}
+            held += len(row["image"]["bytes"])
+        rows.append(row)
+        if held >= _GROUP_BYTES or len(rows) == _GROUP_ROWS:
+            yield rows
+            rows, held = [], 0
+    if rows:
+        yield rows

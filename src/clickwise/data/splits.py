@@ -1,0 +1,76 @@
+"""Dividing steps so that nothing held out was seen in training."""
+
+import hashlib
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from clickwise.data.rows import step_to_row
+from clickwise.steps import Query, Step
+
+Q = TypeVar("Q", bound=Query)
+
+
+def by_screenshot(queries: Iterable[Q]) -> list[list[Q]]:
+    """The steps on each screenshot, in order of first appearance."""
+    groups = defaultdict(list)
+    for query in queries:
+        groups[query.screenshot.digest].append(query)
+    return list(groups.values())
+
+
+def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], list[Step]]:
+    """Hold out about so many steps, in whole episodes and whole screenshots.
+
+    A screenshot in two episodes binds them together. If everything is bound together, nothing
+    is held out.
+    """
+    clusters = _clusters(steps)
+    random.Random(seed).shuffle(clusters)
+    held: set[int] = set()
+    for cluster in clusters:
+        if len(held) + len(cluster) <= held_out:
+            held.update(cluster)
+    if held_out and not held and len(clusters) > 1:
+        held.update(min(clusters, key=len))
+    return (
+        [step for index, step in enumerate(steps) if index not in held],
+        [step for index, step in enumerate(steps) if index in held],
+    )
+
+
+def overlap(train: Iterable[Step], held: Iterable[Step]) -> list[Step]:
+    """The held-out steps whose screenshot is also trained on."""
+    seen = {step.screenshot.digest for step in train}
+    return [step for step in held if step.screenshot.digest in seen]
+
+
+def digest(steps: Iterable[Step]) -> str:
+    """Changes if any label or image does, but not if the files are moved or converted."""
+    total = hashlib.sha256()
+    for step in steps:
+        total.update(json.dumps([step.screenshot.digest, step_to_row(step)]).encode())
+    return total.hexdigest()[:32]
+
+
+def _clusters(steps: Sequence[Step]) -> list[list[int]]:
+    """The indices of steps that are linked by screenshots or episodes, found by union-find."""
+    leader = list(range(len(steps)))
+
+    def find(index: int) -> int:
+        while leader[index] != index:
+            leader[index] = leader[leader[index]]
+            index = leader[index]
+        return index
+
+    first: dict[tuple[str, str], int] = {}
+    for index, step in enumerate(steps):
+        for kind, name in (("screenshot", step.screenshot.digest), ("episode", step.episode)):
+            if name:
+                leader[find(index)] = find(first.setdefault((kind, name), index))
+    clusters = defaultdict(list)
+    for index in range(len(steps)):
+        clusters[find(index)].append(index)
+    return list(clusters.values())

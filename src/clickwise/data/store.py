@@ -1,0 +1,47 @@
+"""The native store: one file of steps, in the format that its suffix names."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from clickwise.data.records import Fault, Record, image_path
+from clickwise.data.rows import step_from_row
+from clickwise.errors import InputError
+from clickwise.steps import Screenshot, Size, Step
+
+
+def read_native(path: Path, *, root: str | None = None) -> Iterator[Record]:
+    """`root` is a folder, other than the file's own, that its images may be in."""
+    allowed = Path(root or path.parent).resolve()
+
+    @lru_cache(maxsize=64)  # steps on one screenshot then share its bytes and its digest
+    def find(image: str | bytes, size: Size | None) -> Screenshot:
+        source = image if isinstance(image, bytes) else image_path(image, path.parent, allowed)
+        return Screenshot(size, source) if size else Screenshot.of(source)
+
+    for row in _codec(path).read_rows(path):
+        if isinstance(row, Fault):
+            yield row
+            continue
+        origin, fields = row
+        try:
+            yield step_from_row(fields, origin, find)
+        except ValueError as error:
+            yield Fault(origin, str(error))
+
+
+def write_steps(steps: Iterable[Step], path: Path) -> None:
+    """Write a self-contained dataset, which appears only once it is complete."""
+    _codec(path).write(steps, path)
+
+
+def _codec(path: Path) -> ModuleType:
+    suffix = path.suffix.lower()
+    if suffix not in (".jsonl", ".parquet"):
+        raise InputError(
+            f"{path}: a native file ends in .jsonl or .parquet; read another format as "
+            "FORMAT:LOCATION"
+        )
+    return import_module(f"clickwise.data{suffix}")  # JSON Lines need not wait for pyarrow

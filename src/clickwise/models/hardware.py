@@ -1,0 +1,53 @@
+"""Picking the device and the precision, and what is quick on them."""
+
+import ctypes
+import platform
+
+import torch
+
+from clickwise.errors import InputError, choose
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"device {name!r} cannot be used ({cause}); try 'auto'") from None
+
+
+def pick_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
+    """bf16 only where the hardware multiplies in it; emulated, it is slower than fp32."""
+    if precision != "auto":
+        return choose("precision", precision, {"bf16": torch.bfloat16, "fp32": torch.float32})
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    usable = dtype == torch.float32 or dtype == pick_dtype(device)
+    return device.type == "cpu" and torch.backends.mkldnn.is_available() and usable
+
+
+def fused_attention_is_slow(device: torch.device, dtype: torch.dtype) -> bool:
+    """Without AMX, torch's fused CPU attention gains nothing from bf16, though matmul does."""
+    return (
+        dtype == torch.bfloat16
+        and has_onednn(device, dtype)
+        and not torch.cpu._is_amx_tile_supported()
+    )
+
+
+def reuse_freed_memory() -> None:
+    """By default glibc hands large tensors back to the kernel, and every layer faults them in."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)

@@ -1,0 +1,45 @@
+"""How a model is to be used. A trained model carries these, so it needs no flags."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt, ValidationError
+
+from clickwise.dialects import DIALECTS, check_template
+from clickwise.errors import InputError, choose, explain
+
+FILE = "clickwise.json"
+
+
+def _known_dialect(name: str) -> str:
+    choose("dialect", name, DIALECTS)
+    return name.lower()
+
+
+DialectName = Annotated[str, AfterValidator(_known_dialect)]
+Template = Annotated[str, AfterValidator(check_template)]
+Precision = Literal["auto", "bf16", "fp32"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    version: Literal[1] = 1
+    dialect: DialectName = "native"
+    prompt: Template | None = None  # None is the dialect's own
+    max_pixels: PositiveInt | None = None  # None is the checkpoint's own
+    max_reply_tokens: PositiveInt = 128
+
+    @classmethod
+    def load(cls, folder: Path, overrides: dict[str, object]) -> "Settings":
+        """Those saved in the folder, if any, with the overrides that are not None."""
+        path = folder / FILE
+        try:
+            saved = cls.model_validate_json(path.read_bytes()) if path.is_file() else cls()
+        except ValidationError as error:
+            raise InputError(f"{path}: {explain(error, cls.model_fields)}") from None
+        given = {key: value for key, value in overrides.items() if value is not None}
+        try:
+            return cls.model_validate(saved.model_dump() | given)
+        except ValidationError as error:
+            raise InputError(explain(error, cls.model_fields)) from None

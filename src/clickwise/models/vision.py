@@ -1,0 +1,112 @@
+"""A screenshot as the model takes it in: the trunk of its tree, and its image features."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import Tensor
+from transformers import AttentionInterface
+
+from clickwise.dialects import View
+from clickwise.errors import InputError
+from clickwise.models.architectures import ARCHITECTURES
+from clickwise.models.feature_cache import FeatureCache
+from clickwise.models.hardware import fused_attention_is_slow
+from clickwise.steps import Screenshot, Size
+
+_SCORES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Trunk:
+    """The tokens up to the end of the image. They depend on the screenshot's size alone."""
+
+    tokens: Tensor
+    positions: Tensor  # [tokens], or [3, tokens] for M-RoPE
+    image_slots: Tensor  # the indices of the tokens that image features replace
+    view: View
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @cached_property
+    def next_position(self) -> int:
+        return int(self.positions.max()) + 1
+
+
+class Vision:
+    def __init__(self, model: Any, processor: Any, trunk_text: str) -> None:
+        self._model, self._processor, self._text = model, processor, trunk_text
+        self._architecture = ARCHITECTURES[model.config.model_type]
+        self._cache = FeatureCache.from_environment()
+        if fused_attention_is_slow(model.device, model.dtype):
+            model.set_attn_implementation({"vision_config": "clickwise_by_head"})
+        self.tower = torch.nn.ModuleList(self._architecture.tower(model))
+        self.trained = False  # whether the tower's weights move, so that nothing can be cached
+        self.trunk = lru_cache(maxsize=256)(self._trunk)
+
+    def features(self, screenshot: Screenshot) -> Tensor:
+        """[image tokens, width]"""
+        if self.trained:
+            return self._encode(screenshot)
+        key = f"{self._fingerprint}-{screenshot.digest}"
+        if (features := self._cache.get(key)) is None:
+            with torch.no_grad():
+                features = self._encode(screenshot)
+            self._cache.put(key, features)
+        return features.to(self._model.device)
+
+    def _trunk(self, size: Size) -> Trunk:
+        inputs = self._process(Image.new("RGB", size))
+        tokens = inputs["input_ids"][0]
+        seen, (columns, rows) = self._architecture.grid(self._processor, size)
+        return Trunk(
+            tokens,
+            self._architecture.positions(self._model, inputs),
+            (tokens == self._model.config.image_token_id).nonzero()[:, 0],
+            View(size, seen, (size[0] / columns, size[1] / rows)),
+        )
+
+    def _encode(self, screenshot: Screenshot) -> Tensor:
+        inputs = self._process(screenshot.pixels()).to(self._model.device)
+        return self._architecture.features(self._model, inputs)
+
+    def _process(self, image: Image.Image) -> Any:
+        try:
+            return self._processor(
+                text=[self._text], images=[[image]], add_special_tokens=False, return_tensors="pt"
+            )
+        except ValueError as error:
+            raise InputError(
+                f"the model cannot take a {image.width}x{image.height} screenshot ({error}); crop it"
+            ) from error
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Covers the preprocessing and the tower's weights, with their precision."""
+        digest = hashlib.sha256(self._processor.image_processor.to_json_string().encode())
+        for weight in self.tower.state_dict().values():
+            digest.update(weight.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+        return digest.hexdigest()[:24]
+
+
+def _attention_by_head(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, *_: None, scaling: float, **__: Any
+) -> tuple[Tensor, None]:
+    """Unmasked attention in plain products, each small enough to stay in a CPU's cache."""
+    heads, length = query.shape[1:3]
+    if length < 256:  # a window's heads fit together
+        return (((query * scaling) @ key.mT).softmax(-1) @ value).transpose(1, 2), None
+    per_head = ((query * scaling).flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1))
+    outputs = [
+        (rows @ keys.T).softmax(-1) @ values
+        for queries, keys, values in zip(*(each.contiguous() for each in per_head), strict=True)
+        for rows in queries.split(max(64, _SCORES_AT_ONCE // length))
+    ]
+    return torch.cat(outputs).view(-1, heads, length, value.shape[-1]).transpose(1, 2), None
+
+
+AttentionInterface.register("clickwise_by_head", _attention_by_head)

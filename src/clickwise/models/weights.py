@@ -1,0 +1,121 @@
+"""Loading a policy, choosing which weights train, and saving it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+
+from clickwise.data.files import staged
+from clickwise.errors import InputError, choose
+from clickwise.models.architectures import ARCHITECTURES
+from clickwise.models.hardware import pick_device, pick_dtype, reuse_freed_memory
+from clickwise.models.linear import streamline_adapters
+from clickwise.models.policy import Policy, hub_revision
+from clickwise.models.settings import FILE, Settings
+
+
+def load_policy(
+    model: str | Path, *, device: str = "auto", precision: str = "auto", **overrides: object
+) -> Policy:
+    """A hub id, a model or adapter folder, or a run. `overrides` replace its saved settings."""
+    folder = Path(model).expanduser()
+    if (folder / "recipe.yaml").is_file():
+        folder /= "model"
+        if not folder.is_dir():
+            raise InputError(f"{model}: this run has not finished; repeat its train command")
+    name = str(folder.resolve()) if folder.exists() else str(model)
+    settings = Settings.load(folder, overrides)
+    where = pick_device(device)
+    dtype = pick_dtype(where, precision)
+    if where.type == "cpu":
+        reuse_freed_memory()
+    transformers.logging.disable_progress_bar()
+    try:
+        weights, processor = _load(name, dtype)
+    except InputError as error:
+        raise InputError(f"{model}: {error}") from None
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(
+            f"{model}: cannot be loaded ({cause}); name a hub id, a model folder or a run"
+        ) from error
+    if settings.max_pixels:
+        ARCHITECTURES[weights.config.model_type].limit_pixels(processor, settings.max_pixels)
+    streamline_adapters(weights)
+    return Policy(weights.to(where).eval().requires_grad_(False), processor, settings, dtype)
+
+
+def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    """Only safetensors are read, and no code that comes with a model is run."""
+    folder = Path(name)
+    adapter = (
+        PeftConfig.from_pretrained(name) if (folder / "adapter_config.json").exists() else None
+    )
+    if adapter and not (folder / "adapter_model.safetensors").exists():
+        raise InputError("the adapter has no adapter_model.safetensors; save it in that format")
+    base = adapter.base_model_name_or_path if adapter else name
+    safely = {"trust_remote_code": False, "revision": adapter.revision if adapter else None}
+    choose("architecture", AutoConfig.from_pretrained(base, **safely).model_type, ARCHITECTURES)
+    model = AutoModelForImageTextToText.from_pretrained(
+        base, dtype=dtype, use_safetensors=True, **safely
+    )
+    if adapter and not (folder / "tokenizer_config.json").exists():
+        processor = AutoProcessor.from_pretrained(base, **safely)
+    else:
+        processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
+    return PeftModel.from_pretrained(model, name) if adapter else model, processor
+
+
+def make_trainable(
+    policy: Policy, lora_rank: int, lora_alpha: float, *, vision: bool, checkpointing: bool
+) -> Policy:
+    """The policy with fp32 weights to train: an adapter, or with rank 0 the model's own.
+
+    A model that already has an adapter goes on training that one. The old policy is used up.
+    """
+    model = policy.model
+    if not lora_rank:
+        model = model.merge_and_unload() if isinstance(model, PeftModel) else model
+        frozen = set() if vision else set(policy.vision.tower.parameters())
+        trained = [weight for weight in model.parameters() if weight not in frozen]
+    else:
+        if not isinstance(model, PeftModel):
+            model = _with_adapter(model, lora_rank, lora_alpha)
+        trained = [weight for name, weight in model.named_parameters() if "lora_" in name]
+    for weight in trained:
+        weight.data = weight.data.float()
+        weight.requires_grad_()
+    model.eval()  # no dropout: sampling and the update must see one distribution
+    if checkpointing:
+        model.gradient_checkpointing_enable({"use_reentrant": False})
+        model.disable_input_require_grads()  # only reentrant checkpoints need that
+        for module in model.modules():
+            if isinstance(module, transformers.GradientCheckpointingLayer):
+                module.training = True  # which turns checkpointing on, for this module alone
+    streamline_adapters(model)
+    trainable = Policy(model, policy.processor, policy.settings, policy.decoder.dtype)
+    trainable.vision.trained = any(w.requires_grad for w in trainable.vision.tower.parameters())
+    return trainable
+
+
+def _with_adapter(model: Any, rank: int, alpha: float) -> Any:
+    """LoRA on every linear layer of the decoder."""
+    decoder = next(name for name, each in model.named_modules() if each is model.get_decoder())
+    config = LoraConfig(r=rank, lora_alpha=alpha, target_modules=rf"{decoder}\..*_proj")
+    return get_peft_model(model, config, revision=hub_revision(model))
+
+
+def save_policy(policy: Policy, folder: Path) -> None:
+    """Weights, preprocessing and dialect together. An adapter names its base model."""
+    # The prompt is saved in full, so that a later wording cannot reach a trained model.
+    settings = policy.settings.model_copy(update={"prompt": policy.template})
+    with staged(folder) as draft:
+        options = {"save_embedding_layers": False} if isinstance(policy.model, PeftModel) else {}
+        policy.model.save_pretrained(draft, **options)
+        policy.processor.save_pretrained(draft)
+        (draft / "README.md").unlink(missing_ok=True)  # peft's blank model card
+        (draft / FILE).write_text(settings.model_dump_json(indent=2), encoding="utf-8")

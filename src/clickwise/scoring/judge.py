@@ -1,0 +1,53 @@
+"""The one judge, shared by rewards, protocols and reports."""
+
+import math
+
+from clickwise.steps import Action, Point, Region, Step
+
+POINT_RADIUS = 0.02  # of the screenshot's diagonal, where the label is only a point
+
+
+def is_right(step: Step, action: Action | None, radius: float = POINT_RADIUS) -> bool:
+    """Whether the type, the argument and every point are right."""
+    return action is not None and any(
+        matches_but_for_points(gold, action) and points_are_right(step, gold, action, radius)
+        for gold in right_actions(step)
+    )
+
+
+def right_actions(step: Step) -> tuple[Action, ...]:
+    return step.action, *step.alternatives
+
+
+def matches_but_for_points(gold: Action, action: Action) -> bool:
+    """The same type, argument and number of points, wherever those points are."""
+    return (
+        gold.type == action.type
+        and len(gold.points) == len(action.points)
+        and (gold.argument or "").strip().casefold() == (action.argument or "").strip().casefold()
+    )
+
+
+def points_are_right(step: Step, gold: Action, action: Action, radius: float) -> bool:
+    if len(gold.points) != len(action.points):
+        return False
+    reach = radius * math.hypot(*step.screenshot.size)
+    for index, point in enumerate(action.points):
+        if any(target.banned and target.contains(point) for target in step.targets):
+            return False
+        if regions := _regions_for(step, gold, index):
+            if not any(region.contains(point) for region in regions):
+                return False
+        elif math.dist(point, gold.points[index]) > reach:
+            return False
+    return True
+
+
+def _regions_for(step: Step, gold: Action, index: int) -> list[Region]:
+    """The targets in which one of an action's points may land."""
+    regions = [t for t in step.targets if not t.banned and t.rank in (None, index + 1)]
+    if gold is step.action and len(gold.points) == 1:
+        return regions
+    # An unranked target may belong to the other end of a drag, or to another right action.
+    point: Point = gold.points[index]
+    return [r for r in regions if r.contains(point) or (r.rank and gold is step.action)]

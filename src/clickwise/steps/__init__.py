@@ -1,0 +1,20 @@
+"""The vocabulary. Every coordinate is in pixels of the upright screenshot, origin top left."""
+
+from clickwise.steps.action import ACTION_FORMS, Action
+from clickwise.steps.geometry import Box, Point, Region, Size
+from clickwise.steps.screenshot import Screenshot
+from clickwise.steps.step import Element, Prediction, Query, Step
+
+__all__ = [
+    "ACTION_FORMS",
+    "Action",
+    "Box",
+    "Element",
+    "Point",
+    "Prediction",
+    "Query",
+    "Region",
+    "Screenshot",
+    "Size",
+    "Step",
+]

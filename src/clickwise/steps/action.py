@@ -1,0 +1,73 @@
+"""What can be done to a screen."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BeforeValidator
+from pydantic.dataclasses import dataclass
+
+from clickwise.errors import choose
+from clickwise.steps.geometry import CHECKED, Point
+
+
+class Form(NamedTuple):
+    """What an action type takes."""
+
+    points: tuple[int, ...]  # each number of points that it may have
+    argument: Literal["text", "direction"] | None = None
+    optional: bool = False  # whether the argument may be left out
+
+
+ACTION_FORMS = {
+    "click": Form((1,)),
+    "double_click": Form((1,)),
+    "right_click": Form((1,)),
+    "long_press": Form((1,)),
+    "hover": Form((1,)),
+    "drag": Form((2,)),
+    "scroll": Form((0, 1), "direction"),
+    "type": Form((0, 1), "text"),
+    "select": Form((0, 1), "text"),
+    "key": Form((0,), "text"),
+    "open_app": Form((0,), "text"),
+    "back": Form((0,)),
+    "home": Form((0,)),
+    "wait": Form((0,)),
+    "answer": Form((0,), "text"),
+    "done": Form((0,), "text", optional=True),
+    "refuse": Form((0,)),
+}
+
+_FOLDED = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Action:
+    """A type, its points and its argument. A scroll's `direction` is where the view moves."""
+
+    type: Annotated[str, _FOLDED]
+    points: tuple[Point, ...] = ()
+    text: str | None = None
+    direction: Annotated[Literal["up", "down", "left", "right"] | None, _FOLDED] = None
+
+    def __post_init__(self) -> None:
+        choose("action type", self.type, ACTION_FORMS)
+
+    @property
+    def argument(self) -> str | None:
+        """The text or the direction, whichever this type takes."""
+        name = ACTION_FORMS[self.type].argument
+        return getattr(self, name) if name else None
+
+    @property
+    def fault(self) -> str | None:
+        """Why the action cannot be carried out. A prediction may have a fault; a label may not."""
+        form = ACTION_FORMS[self.type]
+        if len(self.points) not in form.points:
+            wanted = " or ".join(map(str, form.points))
+            return f"{self.type} takes {wanted} point(s), not {len(self.points)}"
+        if form.argument and not form.optional and self.argument is None:
+            return f"{self.type} needs its {form.argument!r}"
+        for name in ("text", "direction"):
+            if getattr(self, name) and name != form.argument:
+                return f"{self.type} takes no {name!r}"
+        return None

@@ -1,0 +1,1 @@
+"""SFT and GRPO: recipes, the objective, the loop and its checkpoints."""

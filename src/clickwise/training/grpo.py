@@ -1,0 +1,128 @@
+"""Group Relative Policy Optimization."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from clickwise.models.policy import Policy, Tokens
+from clickwise.models.sampling import Sampling
+from clickwise.rewards import Reward, mean_parts
+from clickwise.steps import Step
+from clickwise.training import objective
+from clickwise.training.learner import Learner
+from clickwise.training.outcome import Outcome
+from clickwise.training.recipe import Recipe
+from clickwise.training.schedule import Batch
+
+
+@dataclass
+class _MicroBatch:
+    """The groups of one pass. Each tensor has an entry for every reply token."""
+
+    log_probs: Callable[[], Tensor]
+    advantages: Tensor
+    weights: Tensor
+    reference: Tensor | None = None
+    old: Tensor | None = None
+
+
+class Grpo:
+    def __init__(self, policy: Policy, learner: Learner, recipe: Recipe, reward: Reward) -> None:
+        self._policy, self._learner, self._recipe, self._reward = policy, learner, recipe, reward
+        self._reference = (
+            learner.snapshot() if recipe.beta else None
+        )  # the model that we start from
+        self._sampling = Sampling(
+            recipe.group_size,
+            recipe.temperature,
+            policy.settings.max_reply_tokens,
+            recipe.min_reply_tokens,
+        )
+
+    def step(self, batch: Batch) -> Outcome:
+        policy, steps = self._policy, batch.steps
+        groups = policy.sample(steps, self._sampling, batch.seed)
+        replies = [
+            [policy.read(s, r) for r in group] for s, group in zip(steps, groups, strict=True)
+        ]
+        parts = [
+            [self._reward(s, r) for r in group] for s, group in zip(steps, replies, strict=True)
+        ]
+        rewards = torch.tensor([[each["total"] for each in group] for group in parts])
+        advantages = objective.advantages(rewards, self._recipe.divide_by_std)
+        losses = self.learn(steps, groups, advantages, batch.learning_rate)
+
+        means = mean_parts(each for group in parts for each in group)
+        metrics = {
+            "reward": means.pop("total"),
+            **{f"reward/{name}": mean for name, mean in means.items()},
+            "flat_groups": objective.is_flat(rewards).float().mean().item(),
+            "reply_tokens": sum(len(r) for group in groups for r in group) / rewards.numel(),
+        }
+        sample = {
+            "id": steps[0].id,
+            "instruction": steps[0].instruction,
+            "replies": [reply.text for reply in replies[0]],
+            "rewards": parts[0],
+            "advantages": advantages[0].tolist(),
+        }
+        return Outcome(metrics | losses, [sample])
+
+    def learn(
+        self,
+        steps: list[Step],
+        groups: list[list[Tokens]],
+        advantages: Tensor,
+        learning_rate: float,
+    ) -> dict[str, float | None]:
+        """Make the batch's updates. Returns the loss, KL and gradient norm of the last."""
+        micro_batches = self._micro_batches(steps, groups, advantages)
+        if self._reference is not None:
+            with self._learner.as_of(self._reference):
+                for micro in micro_batches:
+                    micro.reference = micro.log_probs()
+        for _ in range(self._recipe.updates_per_batch):
+            loss, kl = sum(map(self._accumulate, micro_batches), torch.zeros(2)).tolist()
+            norm = self._learner.update(learning_rate)
+        return {"loss": loss, "kl": kl if self._recipe.beta else None, "grad_norm": norm}
+
+    def _accumulate(self, micro: _MicroBatch) -> Tensor:
+        """Add a micro-batch's gradient. Returns its share of the loss and of the KL."""
+        recipe = self._recipe
+        new = micro.log_probs()
+        if micro.old is None:  # at the first update, the policy is still the one that sampled
+            micro.old = new.detach()
+        gain = objective.clipped_loss(
+            new, micro.old, micro.advantages, recipe.clip_low, recipe.clip_high
+        )
+        kl = objective.kl_estimate(new, new if micro.reference is None else micro.reference)
+        shares = torch.stack([gain + recipe.beta * kl, kl]) @ micro.weights
+        shares[0].backward()
+        return shares.detach().cpu()
+
+    def _micro_batches(
+        self, steps: list[Step], groups: list[list[Tokens]], advantages: Tensor
+    ) -> list[_MicroBatch]:
+        policy, recipe = self._policy, self._recipe
+        lengths = torch.tensor([[len(reply) for reply in group] for group in groups])
+        weights = objective.token_weights(lengths, recipe.average)
+        # With no KL term, a flat group has no gradient.
+        useful = [index for index, row in enumerate(advantages) if recipe.beta or row.any()]
+
+        def micro_batch(pack: list[int]) -> _MicroBatch:
+            chosen = [useful[index] for index in pack]
+            inputs = [steps[i] for i in chosen], [groups[i] for i in chosen], recipe.temperature
+            per_token = (
+                each[chosen].flatten().repeat_interleave(lengths[chosen].flatten())
+                for each in (advantages, weights)
+            )
+            return _MicroBatch(
+                lambda: policy.log_probs(*inputs)[:, 0],
+                *(each.to(policy.decoder.device) for each in per_token),
+            )
+
+        sizes = lengths[useful].sum(dim=1).tolist()
+        packs = policy.packs([steps[index] for index in useful], sizes, recipe.micro_batch_tokens)
+        return [micro_batch(pack) for pack in packs]

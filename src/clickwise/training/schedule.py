@@ -1,0 +1,50 @@
+"""What happens at each training step. It follows from the step's number, so a run can resume."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clickwise.data import by_screenshot
+from clickwise.steps import Step
+from clickwise.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Batch:
+    steps: list[Step]
+    learning_rate: float
+    seed: int
+
+
+class Schedule:
+    def __init__(self, steps: Sequence[Step], recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._screens = by_screenshot(steps)
+        self._per_epoch = math.ceil(len(steps) / recipe.batch_size)
+        self._planned = math.ceil(recipe.epochs * self._per_epoch)
+        self._shuffled: dict[int, list[Step]] = {}
+        self.length = recipe.max_steps or self._planned
+
+    def batch(self, number: int) -> Batch:
+        """For training step `number`, counted from 1."""
+        epoch, index = divmod(number - 1, self._per_epoch)
+        size = self._recipe.batch_size
+        steps = self._order(epoch)[index * size : (index + 1) * size]
+        seed = random.Random(f"{self._recipe.seed}/step/{number}").getrandbits(32)
+        return Batch(steps, self._learning_rate(number), seed)
+
+    def _order(self, epoch: int) -> list[Step]:
+        """Screenshots are shuffled whole, so that a batch's steps share as few as they can."""
+        if epoch not in self._shuffled:
+            shuffle = random.Random(f"{self._recipe.seed}/epoch/{epoch}").sample
+            screens = shuffle(self._screens, len(self._screens))
+            self._shuffled = {epoch: [s for each in screens for s in shuffle(each, len(each))]}
+        return self._shuffled[epoch]
+
+    def _learning_rate(self, number: int) -> float:
+        """A linear rise, then a linear fall over `epochs`. `max_steps` does not bend it."""
+        recipe = self._recipe
+        rise = min(1, number / max(1, recipe.warmup_steps))
+        fall = (1 - recipe.final_learning_rate_share) * min(1, (number - 1) / self._planned)
+        return recipe.learning_rate * rise * (1 - fall)

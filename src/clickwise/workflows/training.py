@@ -1,0 +1,75 @@
+"""train."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clickwise.data import Source, overlap, require_pixels, split
+from clickwise.errors import InputError
+from clickwise.reporting import write_report
+from clickwise.scoring import Scores
+from clickwise.steps import Step
+from clickwise.training.recipe import Recipe, load_recipe
+from clickwise.workflows.replies import Result
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    run: Path
+    log: list[dict[str, Any]]  # the lines of metrics.jsonl
+    validation: Scores | None
+
+
+def train(
+    recipe: str | Path,
+    data: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    *,
+    val: str | Path | None = None,
+    settings: dict[str, Any] | None = None,
+    **more_settings: Any,
+) -> Trained:
+    """Train into `out`, by default runs/RECIPE. The same call again resumes.
+
+    Any of a recipe's keys can be set as a keyword, or in `settings`.
+    """
+    resolved = load_recipe(recipe, (settings or {}) | more_settings)
+    folder = Path(out or Path("runs", Path(recipe).stem))
+    sources = [Source.named(each) for each in ([data] if isinstance(data, str | Path) else data)]
+    steps, held = _divide(sources, Source.named(val) if val else None, resolved)
+
+    from clickwise.training.loop import fit
+
+    run, predicted = fit(resolved, steps, held, folder)
+    stages = {"validation": predicted} if predicted else {}
+    write_report(
+        folder / "report.html", f"Run {folder.name}", stages, {resolved.method: run.metrics()}
+    )
+    return Trained(folder, run.metrics(), Result.of(predicted).metrics if predicted else None)
+
+
+def _divide(
+    sources: list[Source], val: Source | None, recipe: Recipe
+) -> tuple[list[Step], list[Step]]:
+    """The steps to train on, and those to validate on."""
+    if not sources:
+        raise InputError("there is nothing to train on; name some data")
+    for source in sources:
+        if source.is_test_split:
+            raise InputError(f"{source.name} is a test split; train on another")
+    steps = require_pixels(step for source in sources for step in source.steps())
+    if val is None:
+        wanted = min(round(recipe.val_share * len(steps)), recipe.max_val_size)
+        # Not the recipe's seed: a later stage must not validate on what an earlier one trained on.
+        return split(steps, wanted, seed=0)
+    held = require_pixels(val.steps())
+    if seen := set(overlap(steps, held)):
+        held = [step for step in held if step not in seen]
+        if not held:
+            raise InputError(f"{val.name}: all its screenshots are trained on; leave --val out")
+        log.warning("%s: left out %d steps whose screenshot is trained on", val.name, len(seen))
+    return steps, held
