@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, PositiveInt, TypeAdapter, ValidationError
 
 from clickwise.data.records import validated
 from clickwise.errors import InputError, explain
@@ -23,6 +23,12 @@ from clickwise.steps.geometry import CHECKED
 VERSION = 1
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty; say what to do")
+    return text
+
+
 class _Label(BaseModel):
     """The keys that a row and a step have in common."""
 
@@ -30,7 +36,7 @@ class _Label(BaseModel):
 
     id: str | None = None
     episode: str | None = None
-    instruction: Annotated[str, Field(pattern=r"\S")]
+    instruction: Annotated[str, AfterValidator(_not_blank)]
     history: tuple[str, ...] = ()
     action: Action
     targets: tuple[Region, ...] = ()

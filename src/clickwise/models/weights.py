@@ -1,5 +1,7 @@
 """Loading a policy, choosing which weights train, and saving it."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ import torch
 import transformers
 from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model
 from safetensors import SafetensorError
+from torch.utils.checkpoint import checkpoint
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from clickwise.data.files import staged
@@ -91,15 +94,20 @@ def make_trainable(
         weight.requires_grad_()
     model.eval()  # no dropout: sampling and the update must see one distribution
     if checkpointing:
-        model.gradient_checkpointing_enable({"use_reentrant": False})
-        model.disable_input_require_grads()  # only reentrant checkpoints need that
-        for module in model.modules():
-            if isinstance(module, transformers.GradientCheckpointingLayer):
-                module.training = True  # which turns checkpointing on, for this module alone
+        # transformers' own switch acts only in training mode, which would bring dropout back.
+        for layer in model.modules():
+            if isinstance(layer, transformers.GradientCheckpointingLayer):
+                layer.forward = partial(_checkpointed, layer.forward)
     streamline_adapters(model)
     trainable = Policy(model, policy.processor, policy.settings, policy.decoder.dtype)
     trainable.vision.trained = any(w.requires_grad for w in trainable.vision.tower.parameters())
     return trainable
+
+
+def _checkpointed(forward: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    if not torch.is_grad_enabled():
+        return forward(*arguments, **keywords)
+    return checkpoint(partial(forward, **keywords), *arguments, use_reentrant=False)
 
 
 def _with_adapter(model: Any, rank: int, alpha: float) -> Any:

@@ -11,7 +11,7 @@ from clickwise.data import digest
 from clickwise.evaluation import predict_steps
 from clickwise.models.policy import Policy
 from clickwise.models.weights import load_policy, make_trainable, save_policy
-from clickwise.rewards import Reward, load_reward
+from clickwise.rewards import Reward
 from clickwise.scoring import PROTOCOLS
 from clickwise.steps import Step
 from clickwise.training.grpo import Grpo
@@ -26,10 +26,9 @@ log = logging.getLogger(__name__)
 
 
 def fit(
-    recipe: Recipe, steps: Sequence[Step], val: Sequence[Step], folder: Path
+    recipe: Recipe, reward: Reward | None, steps: Sequence[Step], val: Sequence[Step], folder: Path
 ) -> tuple[Run, list[Step]]:
     """Train, or carry on from the folder's last checkpoint. Also returns `val`, predicted."""
-    reward = load_reward(recipe.reward, recipe.reward_options) if recipe.method == "grpo" else None
     with Run.claim(folder, recipe, {"data": digest(steps), "val": digest(val)}) as run:
         policy, learner, method = prepare(recipe, reward)
         for step in (*steps, *val):

@@ -95,7 +95,7 @@ def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
         outer, _, inner = key.partition(".")
         if inner and isinstance(options := fields.get(outer) or {}, dict):
             value = options | {inner: value}
-        fields[outer] = value
+        fields[outer] = str(value) if isinstance(value, Path) else value
     try:
         return Recipe.model_validate(_anchored(fields, Path()))
     except ValidationError as error:

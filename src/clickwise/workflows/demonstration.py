@@ -3,17 +3,11 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from clickwise.data import Source, by_screenshot, write_steps
 from clickwise.errors import InputError
-from clickwise.reporting import write_report
-from clickwise.scoring import Scores, best_fixed_points
-from clickwise.steps import Step
+from clickwise.scoring import Scores
 from clickwise.training.recipe import load_recipe
-from clickwise.workflows.inference import ModelOptions, evaluate
-from clickwise.workflows.replies import Result
-from clickwise.workflows.training import train
+from clickwise.workflows.inference import ModelOptions
 
 log = logging.getLogger(__name__)
 
@@ -41,4 +35,3 @@ def demo(
     folder, recipe = Path(out), load_recipe(method)
     if recipe.method != "grpo":
         raise InputError(f"{method} is not a GRPO recipe; try 'default' or 'lpo'")
-    ...

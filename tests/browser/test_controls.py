@@ -1,0 +1,43 @@
+import pytest
+
+from clickwise.browser.chromium import open_page
+from clickwise.browser.controls import Control, find_controls
+from clickwise.browser.miniwob import VIEWPORT, labelled_screens
+from clickwise.data import Source
+
+
+@pytest.fixture(scope="module")
+def page():
+    with open_page(VIEWPORT, pixel_ratio=2) as page:
+        yield page
+
+
+def test_only_controls_that_can_be_named_and_reached(page):
+    page.set_content("""
+        <style>button, div { position: absolute; width: 30px; height: 20px; left: 10px }</style>
+        <button style="top: 20px">Save</button>
+        <button style="top: 40px">Twin</button><button style="top: 60px">twin</button>
+        <button style="top: 80px">Covered</button><div style="top: 80px; background: red"></div>
+        <button style="top: 100px; opacity: 0">Clear</button>
+        <button style="top: 120px"></button>
+        <button style="top: 200px">Cut off</button>
+    """)
+    assert find_controls(page, (0, 10, 160, 210)) == [Control("button", "Save", (20, 20, 80, 60))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_page_itself_rewards_a_labelled_click(page, seed):
+    [steps] = labelled_screens(page, "click-link", [seed])
+    wanted = page.inner_text("#query").split('"')[1]
+    [step] = [step for step in steps if step.instruction == f'Click the link "{wanted}"']
+    [(x, y)] = step.action.points
+    page.mouse.click(x / 2, y / 2 + 50)
+    assert page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1
+
+
+def test_a_seed_gives_the_bundled_instructions(page):
+    [steps] = labelled_screens(page, "click-checkboxes", [0])
+    bundled = [
+        s for s in Source.named("demo:test").steps() if s.id.startswith("click-checkboxes-0-")
+    ]
+    assert [step.instruction for step in steps] == [step.instruction for step in bundled] != []

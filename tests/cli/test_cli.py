@@ -1,0 +1,103 @@
+import json
+import subprocess
+import sys
+
+import made
+import pytest
+from PIL import Image
+
+VERBS = ["check", "convert", "demo", "eval", "parse", "predict", "score", "train"]
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_help_has_an_example(verb):
+    assert f"  clickwise {verb} " in made.cli(verb, "--help").stdout
+
+
+def test_parse():
+    options = "--dialect", "native", "--size", "1920x1080", "--json"
+    found = json.loads(made.cli("parse", "click(500,250)", *options).stdout)
+    assert (found["action"], found["error"]) == ({"type": "click", "points": [[960, 270]]}, None)
+    none = json.loads(made.cli("parse", "hello", *options, status=1).stdout)
+    assert none["action"] is None
+    assert "no action" in none["error"]
+
+
+def test_convert_then_check(data, tmp_path):
+    made.cli("convert", data, tmp_path / "a.parquet")
+    found = json.loads(made.cli("check", tmp_path / "a.parquet", "--json").stdout)
+    assert {
+        "steps": 8,
+        "screenshots": 4,
+        "actions": {"click": 8},
+        "problems": [],
+    }.items() <= found.items()
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        (["check", "gone.jsonl"], "gone.jsonl: no such file"),
+        (["check", "screenagnt:x"], "did you mean 'screenagent'"),
+        (["check", "demo:val?level=high"], "unknown option 'level'"),
+        (["parse", "x", "--size", "big"], "1920x1080"),
+        (["score", "demo:val", "--protocol", "x"], "unknown protocol"),
+        (["train", "lop", "--data", "demo:val"], "unknown recipe"),
+        (["train", "lpo", "--data", "demo:val", "reward=gone.py:f"], "cannot be loaded"),
+        (["predict", "any", "gone.png", "Go"], "does not exist"),
+        (["demo", "--method", "sft"], "not a GRPO recipe"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = made.cli(*arguments, status=2)
+    [message] = done.stderr.splitlines()
+    assert cause in message
+    assert not done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_markup_in_data_is_printed_as_text(tmp_path):
+    row = {"size": [9, 9], "instruction": "Go", "action": {"type": "back"}, "reply": "back()"}
+    rows = [row | {"tags": {"t": value}} for value in ("[bold]a[/bold]", "\x1b[2J")]
+    text = made.cli("score", made.write_rows(tmp_path / "a.jsonl", rows)).stdout
+    assert "[bold]a[/bold]" in text
+    assert "\\x1b[2J" in text
+
+
+def test_verbs_without_a_model_do_not_import_torch(data):
+    code = (
+        f"import sys, clickwise.cli, clickwise as c; c.check({str(data)!r}); "
+        "c.parse('', size=(1, 1)); c.score, c.convert, c.train, c.eval; print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_train_eval_score_predict(smolvlm, tmp_path):
+    """On one screenshot, even a tiny model can learn which side is which."""
+    from clickwise.data import write_steps
+
+    write_steps(made.dataset(1), data := tmp_path / "a.jsonl")
+    run, out = tmp_path / "run", tmp_path / "eval"
+    settings = "lora_rank=0", "epochs=120", "learning_rate=1e-2", "prompt={instruction}"
+    done = made.cli(
+        "train", "sft", "--data", data, "--out", run, "--model", smolvlm, *settings, "--json"
+    )
+    assert json.loads(done.stdout)["last"]["step"] == 120
+    assert "s/step" in done.stderr
+
+    evaluated = json.loads(made.cli("eval", run, data, "--out", out, "--json").stdout)
+    assert evaluated["protocol"] == "action"
+    assert {"value": 1, "hits": 2, "total": 2}.items() <= evaluated["metrics"]["accuracy"].items()
+    scored = json.loads(
+        made.cli("score", out / "predictions.jsonl", "--reward", "lpo", "--json").stdout
+    )
+    assert scored["metrics"] == evaluated["metrics"]
+    assert scored["rewards"]["location"] > 0.9
+
+    [image] = (tmp_path / "a.images").iterdir()
+    done = made.cli("predict", run, image, "Click right", "--mark", tmp_path / "m.png", "--json")
+    [[x, y]] = json.loads(done.stdout)["action"]["points"]
+    assert x > 50
+    with Image.open(tmp_path / "m.png") as marked:
+        assert marked.getpixel((round(x), round(y))) == (225, 29, 72)

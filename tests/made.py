@@ -1,0 +1,76 @@
+"""Made-up steps, and the command line as a second process."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from PIL import Image
+
+from clickwise.steps import ACTION_FORMS, Action, Region, Screenshot, Step
+
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+SCREENAGENT = Path(__file__).parents[2] / "shared/data/screenagent"
+needs_screenagent = pytest.mark.skipif(
+    not SCREENAGENT.is_dir(), reason="the ScreenAgent sample is not beside this checkout"
+)
+
+
+def noise(size=(84, 56), seed=0):
+    levels = np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), dtype=np.uint8)
+    return Screenshot.of(Image.fromarray(levels))
+
+
+def click(x, y):
+    return Action("click", ((x, y),))
+
+
+def step(screenshot=None, instruction="Click OK", box=(10, 10, 30, 30), **more):
+    target = Region(box)
+    return Step(
+        screenshot or noise(), instruction, click(*target.centre), targets=(target,), **more
+    )
+
+
+def dataset(screens=4):
+    """Two instructions on each of so many screenshots."""
+    return [
+        step(noise(seed=seed), f"Click {name}", box, id=f"{seed}-{name}")
+        for seed in range(screens)
+        for name, box in (("left", (0, 0, 30, 56)), ("right", (50, 0, 84, 56)))
+    ]
+
+
+@st.composite
+def actions(draw, size=(1000, 1000)):
+    kind = draw(st.sampled_from(sorted(ACTION_FORMS)))
+    form = ACTION_FORMS[kind]
+    point = st.tuples(st.floats(0, size[0]), st.floats(0, size[1]))
+    points = tuple(draw(point) for _ in range(draw(st.sampled_from(form.points))))
+    if form.argument == "direction":
+        return Action(
+            kind, points, direction=draw(st.sampled_from(["up", "down", "left", "right"]))
+        )
+    tricky = st.sampled_from(["</think>", "<think>", 'click(1,2)")', "it's \\"])
+    return Action(kind, points, text=draw(st.text() | tricky) if form.argument else None)
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def cli(*arguments, status=0):
+    command = [sys.executable, "-m", "clickwise", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done

@@ -1,0 +1,35 @@
+import made
+import policies
+import pytest
+import stock
+from scipy.stats import norm
+
+from clickwise.training.loop import prepare
+from clickwise.training.recipe import load_recipe
+from clickwise.training.schedule import Batch
+from clickwise.training.sft import soft_digits
+
+
+def first_loss(model, **settings):
+    policy, _, sft = prepare(load_recipe("sft", policies.EXACT | {"model": model} | settings), None)
+    return policy, sft.step(Batch(made.dataset(2), 1e-3, 0)).metrics["loss"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"micro_batch_tokens": 1}, {"label_spread": 1e-6}])
+def test_the_loss_is_the_stock_cross_entropy_of_the_replies(model, settings):
+    policy, loss = first_loss(model, **{"label_spread": 0} | settings)
+    groups = [[policy.chat.reply(text)] for text in ["click(179,500)", "click(798,500)"] * 2]
+    expected = -stock.all_log_probs(stock.load(model), policy.processor, made.dataset(2), groups)
+    assert loss == pytest.approx(expected.mean().item(), abs=1e-4)
+
+
+def test_spread_labels_change_the_loss(qwen):
+    assert abs(first_loss(qwen, label_spread=0.05)[1] - first_loss(qwen, label_spread=0)[1]) > 1e-3
+
+
+def test_soft_digits_follow_a_gaussian():
+    hundreds, tens, _ = soft_digits("390", 20).tolist()
+    below = norm(390, 20).cdf
+    assert hundreds[3] == pytest.approx(below(399.5) - below(299.5), abs=1e-3)
+    assert hundreds[4] == pytest.approx(1 - below(399.5), abs=1e-3)
+    assert tens[8] == pytest.approx((below(389.5) - below(379.5)) / hundreds[3], abs=1e-3)

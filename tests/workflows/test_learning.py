@@ -1,0 +1,64 @@
+"""Pretrained SmolVLM on real screens. These take most of the suite's time."""
+
+import json
+from statistics import fmean
+
+import made
+import pytest
+
+import clickwise
+from clickwise.data import Source, by_screenshot, write_steps
+
+ONE_TILE = {
+    "model": made.SMOLVLM,
+    "max_pixels": 512 * 512,
+    "prompt": "{instruction}",
+    "val_share": 0,
+}
+
+
+@pytest.fixture(scope="module")
+def dialogs(tmp_path_factory):
+    screens = by_screenshot(
+        s for s in Source.named("demo:train").steps() if "dialog" in s.tags["task"]
+    )
+    write_steps(sum(screens[:4], []), path := tmp_path_factory.mktemp("data") / "dialogs.parquet")
+    return path
+
+
+def test_reward_rises(dialogs, tmp_path):
+    short = {
+        "batch_size": 6,
+        "warmup_steps": 0,
+        "final_learning_rate_share": 1,
+        "max_reply_tokens": 12,
+    }
+    clickwise.train(
+        "sft", dialogs, tmp_path / "sft", max_steps=10, learning_rate=1e-3, **short, **ONE_TILE
+    )
+    log = clickwise.train(
+        "default",
+        dialogs,
+        tmp_path / "grpo",
+        model=tmp_path / "sft",
+        val_share=0,
+        max_steps=20,
+        learning_rate=2e-4,
+        **short,
+    ).log
+    rewards = [row["reward"] for row in log]
+    assert fmean(rewards[-6:]) > fmean(rewards[:6]) + 0.15
+
+
+def test_the_demo_goes_through_every_stage(tmp_path):
+    result = json.loads(made.cli("demo", "--quick", "--out", tmp_path, "--json").stdout)
+    assert list(result["stages"]) == ["base", "sft", "grpo"]
+    for name, metrics in result["stages"].items():
+        rescored = clickwise.score(tmp_path / f"eval-{name}/predictions.jsonl").metrics
+        assert (metrics["accuracy"]["hits"], metrics["accuracy"]["total"]) == (
+            rescored["accuracy"].hits,
+            rescored["accuracy"].total,
+        )
+    assert result["stages"]["sft"]["parsed"]["value"] > result["stages"]["base"]["parsed"]["value"]
+    assert result["blind"]["accuracy"]["hits"] > 0
+    assert (tmp_path / "report.html").read_text().count('class="point"') > 0

@@ -1,0 +1,181 @@
+import json
+
+import made
+import pytest
+import yaml
+from filelock import FileLock
+from PIL import Image
+from safetensors.torch import load_file
+
+import clickwise
+from clickwise import InputError
+from clickwise.data import write_steps
+from clickwise.models.architectures import qwen2_5_vl
+from clickwise.steps import Screenshot
+
+SMALL = {"precision": "fp32", "prompt": "{instruction}", "max_reply_tokens": 6, "batch_size": 2}
+FULL_HD = made.step(Screenshot.of(Image.new("RGB", (1920, 1080), "grey")))
+
+
+@pytest.fixture
+def by_length(tmp_path):
+    (tmp_path / "reward.py").write_text(
+        "def length(step, reply):\n    return len(set(reply.text))\n"
+    )
+    return f"{tmp_path}/reward.py:length"
+
+
+@pytest.fixture
+def full_hd(tmp_path):
+    write_steps([FULL_HD], tmp_path / "hd.jsonl")
+    return tmp_path / "hd.jsonl"
+
+
+@pytest.fixture
+def tower_inputs(monkeypatch):
+    """What the vision tower is given. Nothing is cached, so every path shows up."""
+    monkeypatch.setenv("CLICKWISE_CACHE_GB", "0")
+    seen, features = [], qwen2_5_vl.features
+    monkeypatch.setattr(qwen2_5_vl, "features", lambda m, x: seen.append(x) or features(m, x))
+    return seen
+
+
+def through_every_path(model, data, folder, seen, **settings):
+    """The tower's last input in SFT, in GRPO and in evaluation."""
+    settings |= SMALL | {"max_steps": 1, "group_size": 2}
+    for run in (
+        lambda: clickwise.train("sft", data, folder / "sft", model=model, **settings),
+        lambda: clickwise.train("lpo", data, folder / "lpo", model=folder / "sft", max_steps=1),
+        lambda: clickwise.eval(folder / "lpo", data, folder / "eval"),
+    ):
+        seen.clear()
+        run()
+        yield seen[-1]
+
+
+def test_every_path_resizes_alike(qwen, full_hd, tmp_path, tower_inputs):
+    for inputs in through_every_path(qwen, full_hd, tmp_path, tower_inputs, max_pixels=1_003_520):
+        assert (inputs["image_grid_thw"][0, 1:] * 14).tolist() == [728, 1316]
+        assert inputs["mm_token_type_ids"].sum() == 1222
+
+
+def test_every_path_backs_transparency_with_white(qwen, tmp_path, tower_inputs):
+    image = Image.new("RGBA", (56, 56), (0, 0, 0, 0))
+    image.paste((255, 0, 0, 128), (0, 28, 56, 56))
+    image.save(tmp_path / "a.png")
+    row = {"image": "a.png", "instruction": "Go", "action": {"type": "back"}}
+    data = made.write_rows(tmp_path / "a.jsonl", [row])
+    images = clickwise.load(qwen).processor.image_processor
+    for inputs in through_every_path(qwen, data, tmp_path, tower_inputs):
+        for patch, colour in ((0, (255, 255, 255)), (-1, (255, 127, 127))):
+            channels = inputs["pixel_values"][patch].view(3, -1)[:, 0].tolist()
+            levels = zip(channels, images.image_std, images.image_mean, strict=True)
+            assert tuple(round(255 * (x * std + mean)) for x, std, mean in levels) == colour
+
+
+def test_a_new_process_uses_the_pixel_cap_of_training(qwen, full_hd, tmp_path):
+    """The model learns one reply by heart, which means (960, 540) only under the saved cap."""
+    write_steps(
+        [made.step(FULL_HD.screenshot, box=(950, 530, 970, 550))], data := tmp_path / "a.jsonl"
+    )
+    settings = {"dialect": "native-pixels", "max_pixels": 602_112, "prompt": "{instruction}"}
+    learning = {"lora_rank": 0, "epochs": 60, "learning_rate": 0.02, "label_spread": 0}
+    clickwise.train("sft", data, tmp_path / "run", model=qwen, **settings, **learning)
+    made.cli("eval", tmp_path / "run", full_hd, "--out", tmp_path / "eval")
+    [row] = made.read_rows(tmp_path / "eval/predictions.jsonl")
+    assert (row["reply"], row["prediction"]["points"]) == ("click(0504,0280)", [[960, 540]])
+    trunk = clickwise.load(tmp_path / "run").vision.trunk((1920, 1080))
+    assert (trunk.view.seen, len(trunk.image_slots)) == ((1008, 560), 720)
+
+
+def test_a_prompt_over_the_limit_is_refused_before_training(qwen, full_hd, tmp_path):
+    with pytest.raises(InputError, match=r"line 1: .*2,691 of them image tokens.*limit is 1,024"):
+        clickwise.train("lpo", full_hd, tmp_path / "run", model=qwen, max_prompt_tokens=1024)
+    assert not (tmp_path / "run/metrics.jsonl").exists()
+
+
+@pytest.mark.parametrize("rank", [4, 0])
+def test_a_resumed_run_is_the_unbroken_one(qwen, data, tmp_path, by_length, rank):
+    """KL matches too, so the reference is still the SFT model and not the checkpoint."""
+    clickwise.train(
+        "sft", data, tmp_path / "sft", model=qwen, learning_rate=0.01, lora_rank=4, **SMALL
+    )
+    settings = SMALL | {
+        "model": tmp_path / "sft",
+        "reward": by_length,
+        "beta": 0.04,
+        "lora_rank": rank,
+    }
+
+    def run(name, steps):
+        log = clickwise.train(
+            "default", data, tmp_path / name, max_steps=steps, learning_rate=0.01, **settings
+        ).log
+        [weights] = (tmp_path / name / "model").glob("*.safetensors")
+        rows = [
+            {k: v for k, v in row.items() if k not in ("seconds", "val_accuracy")} for row in log
+        ]
+        return rows, weights.read_bytes(), (tmp_path / name / "samples.jsonl").read_bytes()
+
+    straight = run("straight", 5)
+    run("broken", 2)
+    with (tmp_path / "broken/metrics.jsonl").open("a") as log:
+        log.write('{"step": 3, "loss": 9}\n{"step": 4, "lo')  # as after a kill
+    assert run("broken", 5) == straight
+    assert straight[0][0]["kl"] < 1e-6 < straight[0][2]["kl"]
+
+
+def test_the_run_folder(smolvlm, data, tmp_path):
+    settings = SMALL | {
+        "max_steps": 4,
+        "validate_every": 3,
+        "checkpoint_every": 1,
+        "temperature": 0.9,
+    }
+    trained = clickwise.train("lpo", data, run := tmp_path / "run", model=smolvlm, **settings)
+    assert [row["step"] for row in trained.log if "val_accuracy" in row] == [3, 4]
+    assert trained.validation["accuracy"].total == 2
+    assert {"reward/window", "reward/location", "flat_groups", "kl"} < trained.log[0].keys()
+    assert [path.stem for path in sorted(run.glob("checkpoints/*"))] == [
+        "step-00000003",
+        "step-00000004",
+    ]
+    assert {str(t.dtype) for t in load_file(next(run.glob("checkpoints/*"))).values()} == {
+        "torch.float32"
+    }
+    recipe = yaml.safe_load((run / "recipe.yaml").read_text())
+    assert (recipe["temperature"], recipe["group_size"], recipe["run"]["version"]) == (0.9, 8, 1)
+    assert json.loads((run / "model/clickwise.json").read_text())["prompt"] == "{instruction}"
+    assert "Training: grpo" in (run / "report.html").read_text()
+    again = clickwise.train(run / "recipe.yaml", data, tmp_path / "again")
+    assert [row["reply_tokens"] for row in again.log] == [
+        row["reply_tokens"] for row in trained.log
+    ]
+
+
+def test_nothing_else_is_overwritten(qwen, data, tmp_path):
+    def train(out, data=data, **settings):
+        clickwise.train("sft", data, out, **SMALL | {"model": qwen, "max_steps": 1} | settings)
+
+    train(run := tmp_path / "run")
+    before = (run / "recipe.yaml").read_bytes()
+    write_steps(made.dataset(3), tmp_path / "other.jsonl")
+    with pytest.raises(InputError, match="seed was 0 and is now 1"):
+        train(run, seed=1)
+    with pytest.raises(InputError, match="data was"):
+        train(run, tmp_path / "other.jsonl")
+    with pytest.raises(InputError, match="not a run"):
+        train(tmp_path)
+    with FileLock(run / ".lock"), pytest.raises(InputError, match="another process"):
+        train(run)
+    with pytest.raises(InputError, match="other than this evaluation"):
+        clickwise.eval(run, data, run)
+    assert (run / "recipe.yaml").read_bytes() == before
+
+
+def test_validation_leaves_out_screenshots_that_are_trained_on(qwen, data, tmp_path):
+    write_steps(made.dataset(5), tmp_path / "val.jsonl")
+    trained = clickwise.train(
+        "sft", data, tmp_path / "run", val=tmp_path / "val.jsonl", model=qwen, max_steps=1, **SMALL
+    )
+    assert trained.validation["accuracy"].total == 2
