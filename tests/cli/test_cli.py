@@ -68,7 +68,8 @@ def test_markup_in_data_is_printed_as_text(tmp_path):
 def test_verbs_without_a_model_do_not_import_torch(data):
     code = (
         f"import sys, clickwise.cli, clickwise as c; c.check({str(data)!r}); "
-        "c.parse('', size=(1, 1)); c.score, c.convert, c.train, c.eval; print('torch' in sys.modules)"
+        "c.parse('', size=(1, 1)); c.score, c.convert, c.train, c.eval; "
+        "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 

@@ -8,7 +8,7 @@ import torch
 from torch.testing import assert_close
 
 from clickwise.data import Source
-from clickwise.models import attention, decoder
+from clickwise.models import attention, attention_kernels, decoder
 from clickwise.models.sampling import Sampling
 from clickwise.models.weights import save_policy
 
@@ -52,9 +52,11 @@ def test_log_probs_and_gradients(model, weights, checkpointing, tmp_path):
     compare(policy, oracle, STEPS, groups, temperature=0.7)
 
 
-def test_trees_cut_into_many_blocks_and_logit_chunks(model, monkeypatch):
+@pytest.mark.parametrize("plain", [False, True])
+def test_trees_cut_into_many_blocks_and_logit_chunks(model, plain, monkeypatch):
+    monkeypatch.setattr(attention_kernels, "fused_attention_is_slow", lambda *_: plain)
     monkeypatch.setattr(attention, "_BLOCK", 7)
-    monkeypatch.setattr(decoder, "_LOGITS_AT_ONCE", 1500)
+    monkeypatch.setitem(decoder._LOGITS_AT_ONCE, "cpu", 1500)
     policy = policies.trainable(model, rank=0)
     groups = [[policy.chat.reply(text) for text in group] for group in REPLIES]
     compare(policy, stock.load(model), STEPS, groups)

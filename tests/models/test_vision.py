@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
+from clickwise.models.attention_kernels import _attention_by_head
 from clickwise.models.feature_cache import FeatureCache
-from clickwise.models.vision import _attention_by_head
 
 
 def count_encodings(policy):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import made
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from clickwise import InputError
 from clickwise.dialects import DIALECTS, Reply, View
 from clickwise.rewards import REWARDS, load_reward
 from clickwise.steps import ACTION_FORMS, Action, Screenshot, Step
+from clickwise.training.recipe import load_recipe
 
 # Every 28 px window is as busy as every other.
 CHECKS = Screenshot.of(Image.fromarray(np.tile(np.eye(2, dtype=np.uint8) * 255, (140, 140))))
@@ -81,3 +84,10 @@ def test_a_failing_reward_names_the_step(tmp_path, body):
 def test_options_are_checked(options, cause):
     with pytest.raises(InputError, match=cause):
         load_reward("lpo", options)
+
+
+def test_the_example():
+    recipe = load_recipe(Path(__file__).parents[2] / "examples/near_centre.yaml")
+    reward = load_reward(recipe.reward, recipe.reward_options)
+    assert reward(STEP, Reply("", VIEW, made.click(140, 140)))["total"] == 1.25
+    assert reward(STEP, Reply("", VIEW, None))["total"] == 0

@@ -15,7 +15,8 @@ def test_lpo_has_the_papers_settings():
 
 
 def test_a_file_extends_a_recipe_and_overrides_win(tmp_path):
-    text = "\ufeffextends: lpo\r\nbeta: 1e-3\r\nreward: r.py:f\r\nreward_options: {a: 1}\r\nseed: 1\r\n"
+    text = "\ufeffextends: lpo\r\nbeta: 1e-3\r\nreward: r.py:f\r\n"
+    text += "reward_options: {a: 1}\r\nseed: 1\r\n"
     (tmp_path / "mine.yaml").write_bytes(text.encode())
     overrides = parse_overrides(["seed=2", "reward_options.b=false", "prompt={instruction}: go"])
     recipe = load_recipe(tmp_path / "mine.yaml", overrides)
@@ -57,3 +58,9 @@ def test_each_epoch_has_every_step_with_screenshots_kept_together():
     assert set(first) == set(second) == set(steps)
     assert first != second
     assert [step.screenshot for step in first[::2]] == [step.screenshot for step in first[1::2]]
+
+
+@pytest.mark.parametrize("name", ["sft", "default"])
+def test_full_weights_get_a_gentler_rate_unless_one_is_given(name):
+    assert load_recipe(name, {"lora_rank": 0}).learning_rate <= load_recipe(name).learning_rate / 20
+    assert load_recipe(name, {"lora_rank": 0, "learning_rate": 0.5}).learning_rate == 0.5

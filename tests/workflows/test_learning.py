@@ -1,6 +1,7 @@
 """Pretrained SmolVLM on real screens. These take most of the suite's time."""
 
 import json
+from itertools import chain
 from statistics import fmean
 
 import made
@@ -22,7 +23,7 @@ def dialogs(tmp_path_factory):
     screens = by_screenshot(
         s for s in Source.named("demo:train").steps() if "dialog" in s.tags["task"]
     )
-    write_steps(sum(screens[:4], []), path := tmp_path_factory.mktemp("data") / "dialogs.parquet")
+    write_steps(chain(*screens[:4]), path := tmp_path_factory.mktemp("data") / "dialogs.parquet")
     return path
 
 

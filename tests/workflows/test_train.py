@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import made
 import pytest
@@ -179,3 +180,28 @@ def test_validation_leaves_out_screenshots_that_are_trained_on(qwen, data, tmp_p
         "sft", data, tmp_path / "run", val=tmp_path / "val.jsonl", model=qwen, max_steps=1, **SMALL
     )
     assert trained.validation["accuracy"].total == 2
+
+
+def test_keep_best_goes_back_when_training_harms(smolvlm, tmp_path):
+    """The second run is taught the opposite of what it is validated on."""
+    left, right = made.dataset(1)
+    copy = left.screenshot.pixels()
+    copy.putpixel((0, 0), (0, 0, 0))
+    write_steps([left], tmp_path / "left.jsonl")
+    write_steps([replace(right, instruction=left.instruction)], tmp_path / "right.jsonl")
+    write_steps([replace(left, screenshot=Screenshot.of(copy))], val := tmp_path / "val.jsonl")
+    settings = {"prompt": "{instruction}", "lora_rank": 0, "epochs": 60, "learning_rate": 0.02}
+    clickwise.train("sft", tmp_path / "left.jsonl", tmp_path / "a", model=smolvlm, **settings)
+    settings |= {"model": tmp_path / "a", "keep_best": True}
+    harmed = clickwise.train("sft", tmp_path / "right.jsonl", tmp_path / "b", val=val, **settings)
+    assert harmed.log[-1]["val_accuracy"] == 0
+    assert harmed.validation["accuracy"].value == 1
+    assert clickwise.eval(tmp_path / "b", val, tmp_path / "eval").metrics["accuracy"].value == 1
+
+
+def test_an_edited_reward_is_another_run(qwen, data, tmp_path, by_length):
+    settings = SMALL | {"model": qwen, "reward": by_length}
+    clickwise.train("default", data, tmp_path / "run", max_steps=1, **settings)
+    (tmp_path / "reward.py").write_text("def length(step, reply):\n    return 0\n")
+    with pytest.raises(InputError, match=r"reward\.py was"):
+        clickwise.train("default", data, tmp_path / "run", max_steps=2, **settings)

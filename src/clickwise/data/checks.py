@@ -25,7 +25,8 @@ class Findings:
 def examine(records: Iterable[Record]) -> Findings:
     actions: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
-    episodes, problems = set(), []
+    episodes = set()
+    problems: list[str] = []
     decoded: set[tuple[str, tuple[int, int]]] = set()
     fault_of = _image_checker(decoded)
     for record in records:

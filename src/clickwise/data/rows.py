@@ -63,7 +63,7 @@ _ACTION = TypeAdapter(Action)
 
 
 def action_to_json(action: Action | None) -> dict[str, Any] | None:
-    return action and _ACTION.dump_python(action, mode="json", exclude_defaults=True)
+    return _ACTION.dump_python(action, mode="json", exclude_defaults=True) if action else None
 
 
 def step_from_row(

@@ -34,7 +34,7 @@ def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], 
         if len(held) + len(cluster) <= held_out:
             held.update(cluster)
     if held_out and not held and len(clusters) > 1:
-        held.update(min(clusters, key=len))
+        held = set(sorted(clusters, key=len)[0])
     return (
         [step for index, step in enumerate(steps) if index not in held],
         [step for index, step in enumerate(steps) if index in held],

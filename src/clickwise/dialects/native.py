@@ -85,7 +85,7 @@ class Native:
             (float(x) * width / across, float(y) * height / down)
             for x, y in zip(numbers[::2], numbers[1::2], strict=True)
         )
-        argument = string and json.loads(string, strict=False)
+        argument = json.loads(string, strict=False) if string else None
         if argument:
             argument.encode()  # raises on half a surrogate pair, which no file can hold
         if ACTION_FORMS[kind].argument == "direction":

@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
-from clickwise.models.hardware import fused_attention_is_slow
+from clickwise.models.attention_kernels import additive, masked_attention
 from clickwise.models.tree import Tree
 
 IMPLEMENTATION = "clickwise_tree"
@@ -45,43 +44,24 @@ class PackedAttention:
 
     def __init__(self, trees: Sequence[Tree], device: torch.device, dtype: torch.dtype) -> None:
         self._sizes = [len(tree) for tree in trees]
-        self._dtype = torch.float32 if fused_attention_is_slow(device, dtype) else dtype
-        self._blocks = [_blocks(tree, device, self._dtype) for tree in trees]
+        self._blocks = [_blocks(tree, device, dtype) for tree in trees]
 
     def __call__(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
     ) -> Tensor:
-        dtype = query.dtype
-        if query.is_cuda:  # the fused kernel that takes a mask does not take grouped heads
-            groups = query.shape[1] // key.shape[1]
-            key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
         outputs = []
-        per_tree = (each.to(self._dtype).split(self._sizes, dim=2) for each in (query, key, value))
+        per_tree = (each.split(self._sizes, dim=2) for each in (query, key, value))
         for blocks, queries, keys, values in zip(self._blocks, *per_tree, strict=True):
             per_block = queries.split([block.queries for block in blocks], dim=2)
-            outputs += [
-                scaled_dot_product_attention(
-                    own,
-                    keys[:, :, block.keys],
-                    values[:, :, block.keys],
-                    block.mask,
-                    is_causal=block.mask is None,
-                    scale=scale,
-                    enable_gqa=not query.is_cuda,
-                ).transpose(1, 2)
-                for block, own in zip(blocks, per_block, strict=True)
-            ]
-        return torch.cat(outputs, dim=1).transpose(1, 2).to(dtype)
-
-
-def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
-    """A mask in the form that the kernels use, so that they do not convert it in each layer."""
-    return torch.zeros_like(visible, dtype=dtype).masked_fill_(~visible, -torch.inf)
+            for block, own in zip(blocks, per_block, strict=True):
+                seen = keys[:, :, block.keys], values[:, :, block.keys]
+                outputs.append(masked_attention(own, *seen, block.mask, scale).transpose(1, 2))
+        return torch.cat(outputs, dim=1).transpose(1, 2)
 
 
 def _blocks(tree: Tree, device: torch.device, dtype: torch.dtype) -> list[_Block]:
     nodes = torch.arange(len(tree))
-    trunk = len(tree.trunk) if len(tree) > _BLOCK else 0  # a small tree is one masked block
+    trunk = len(tree.trunk) if len(tree.trunk) > _BLOCK else 0  # a short one is masked too
     blocks = [_Block(trunk, slice(trunk))] if trunk else []
     for queries in nodes[trunk:].split(_BLOCK):
         # In depth-first order, any ancestor outside a run is an ancestor of the run's first node.

@@ -12,7 +12,7 @@ from clickwise.models.attention import IMPLEMENTATION, Attend, PackedAttention
 from clickwise.models.tree import Tree
 from clickwise.models.vision import Vision
 
-_LOGITS_AT_ONCE = 1 << 24
+_LOGITS_AT_ONCE = {"cpu": 1 << 22, "other": 1 << 26}
 
 
 class Decoder:
@@ -64,7 +64,9 @@ class Decoder:
         """
         distinct, rows = nodes.to(self.device).unique(return_inverse=True)
         rows, order = rows.sort(stable=True)
-        size = max(1, _LOGITS_AT_ONCE // self.head.out_features)
+        size = max(
+            1, _LOGITS_AT_ONCE["cpu" if hidden.is_cpu else "other"] // self.head.out_features
+        )
         counts = (rows // size).bincount().tolist()
 
         def chunk(states: Tensor, rows: Tensor, tokens: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from functools import cache
 
 import torch
 
@@ -36,6 +37,7 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and usable
 
 
+@cache
 def fused_attention_is_slow(device: torch.device, dtype: torch.dtype) -> bool:
     """Without AMX, torch's fused CPU attention gains nothing from bf16, though matmul does."""
     return (

@@ -105,7 +105,8 @@ class Policy:
 
         Column 0 is for the reply's own token; the rest, for each of `also` in its place.
         """
-        texts, replies = [], []
+        texts = []
+        replies: list[Tokens] = []
         for query, group in zip(queries, groups, strict=True):
             prompt = self.prompt(query)
             texts += [(query, prompt + reply[:-1]) for reply in group]  # nothing follows the last

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
-from clickwise.models.attention import additive
+from clickwise.models.attention_kernels import additive, masked_attention
 from clickwise.models.decoder import Decoder, starts
 from clickwise.models.tree import Tree
 
@@ -162,13 +161,9 @@ class _Cache:
                 stores[index] = torch.cat([stores[index], room], dim=2)
             stores[index][:, :, used - width : used] = padded(new)
         # The query heads that share a key head become extra rows, so keys are read once.
-        output = scaled_dot_product_attention(
-            padded(query).reshape(trees, heads, width * groups, size),
-            stores[0][:, :, :used],
-            stores[1][:, :, :used],
-            self._mask,
-            scale=scale,
-        )
+        rows = padded(query).reshape(trees, heads, width * groups, size)
+        keys, values = (store[:, :, :used] for store in stores)
+        output = masked_attention(rows, keys, values, self._mask, scale)
         flat = (
             output.reshape(trees, heads, width, -1).transpose(1, 2).reshape(trees * width, -1, size)
         )

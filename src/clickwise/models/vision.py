@@ -8,16 +8,14 @@ from typing import Any
 import torch
 from PIL import Image
 from torch import Tensor
-from transformers import AttentionInterface
 
 from clickwise.dialects import View
 from clickwise.errors import InputError
 from clickwise.models.architectures import ARCHITECTURES
+from clickwise.models.attention_kernels import BY_HEAD
 from clickwise.models.feature_cache import FeatureCache
 from clickwise.models.hardware import fused_attention_is_slow
 from clickwise.steps import Screenshot, Size
-
-_SCORES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Vision:
         self._architecture = ARCHITECTURES[model.config.model_type]
         self._cache = FeatureCache.from_environment()
         if fused_attention_is_slow(model.device, model.dtype):
-            model.set_attn_implementation({"vision_config": "clickwise_by_head"})
+            model.set_attn_implementation({"vision_config": BY_HEAD})
         self.tower = torch.nn.ModuleList(self._architecture.tower(model))
         self.trained = False  # whether the tower's weights move, so that nothing can be cached
         self.trunk = lru_cache(maxsize=256)(self._trunk)
@@ -81,7 +79,7 @@ class Vision:
             )
         except ValueError as error:
             raise InputError(
-                f"the model cannot take a {image.width}x{image.height} screenshot ({error}); crop it"
+                f"the model cannot take a {image.width}x{image.height} image ({error}); crop it"
             ) from error
 
     @cached_property
@@ -91,22 +89,3 @@ class Vision:
         for weight in self.tower.state_dict().values():
             digest.update(weight.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()[:24]
-
-
-def _attention_by_head(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, *_: None, scaling: float, **__: Any
-) -> tuple[Tensor, None]:
-    """Unmasked attention in plain products, each small enough to stay in a CPU's cache."""
-    heads, length = query.shape[1:3]
-    if length < 256:  # a window's heads fit together
-        return (((query * scaling) @ key.mT).softmax(-1) @ value).transpose(1, 2), None
-    per_head = ((query * scaling).flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1))
-    outputs = [
-        (rows @ keys.T).softmax(-1) @ values
-        for queries, keys, values in zip(*(each.contiguous() for each in per_head), strict=True)
-        for rows in queries.split(max(64, _SCORES_AT_ONCE // length))
-    ]
-    return torch.cat(outputs).view(-1, heads, length, value.shape[-1]).transpose(1, 2), None
-
-
-AttentionInterface.register("clickwise_by_head", _attention_by_head)

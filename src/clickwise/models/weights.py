@@ -1,5 +1,6 @@
 """Loading a policy, choosing which weights train, and saving it."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,8 @@ from clickwise.models.hardware import pick_device, pick_dtype, reuse_freed_memor
 from clickwise.models.linear import streamline_adapters
 from clickwise.models.policy import Policy, hub_revision
 from clickwise.models.settings import FILE, Settings
+
+log = logging.getLogger(__name__)
 
 
 def load_policy(
@@ -88,6 +91,8 @@ def make_trainable(
     else:
         if not isinstance(model, PeftModel):
             model = _with_adapter(model, lora_rank, lora_alpha)
+        elif (rank := model.peft_config["default"].r) != lora_rank:
+            log.warning("the model's own adapter goes on training, at its rank of %d", rank)
         trained = [weight for name, weight in model.named_parameters() if "lora_" in name]
     for weight in trained:
         weight.data = weight.data.float()

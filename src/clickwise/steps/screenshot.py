@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from clickwise.errors import InputError
 from clickwise.steps.geometry import Size
@@ -85,9 +85,7 @@ def _opened(source: Path | bytes) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise InputError(f"{_name(source)} has over {MAX_PIXELS:,} pixels; crop it") from None
     except (OSError, SyntaxError) as error:
-        cause = (
-            "not a PNG, JPEG or WebP" if isinstance(error, Image.UnidentifiedImageError) else error
-        )
+        cause = "not a PNG, JPEG or WebP" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{_name(source)} cannot be read ({cause}); replace it") from None
 
 

@@ -50,9 +50,9 @@ class Learner:
             for name, weight in self.weights.items():
                 weight.data = current[name]
 
-    def state(self) -> dict[str, Tensor]:
+    def state(self, optimizer: bool = True) -> dict[str, Tensor]:
         tensors = {f"weight/{name}": weight.detach() for name, weight in self.weights.items()}
-        for name, weight in self.weights.items():
+        for name, weight in self.weights.items() if optimizer else ():
             moments = self._optimizer.state.get(weight, {})
             tensors |= {f"{kind}/{name}": value for kind, value in moments.items()}
         return tensors

@@ -1,5 +1,6 @@
 """The training loop, for SFT and GRPO alike."""
 
+import hashlib
 import logging
 import time
 from collections.abc import Sequence
@@ -8,11 +9,9 @@ from pathlib import Path
 import torch
 
 from clickwise.data import digest
-from clickwise.evaluation import predict_steps
 from clickwise.models.policy import Policy
 from clickwise.models.weights import load_policy, make_trainable, save_policy
 from clickwise.rewards import Reward
-from clickwise.scoring import PROTOCOLS
 from clickwise.steps import Step
 from clickwise.training.grpo import Grpo
 from clickwise.training.learner import Learner
@@ -21,6 +20,7 @@ from clickwise.training.recipe import Recipe
 from clickwise.training.run import Run
 from clickwise.training.schedule import Schedule
 from clickwise.training.sft import Sft
+from clickwise.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +29,19 @@ def fit(
     recipe: Recipe, reward: Reward | None, steps: Sequence[Step], val: Sequence[Step], folder: Path
 ) -> tuple[Run, list[Step]]:
     """Train, or carry on from the folder's last checkpoint. Also returns `val`, predicted."""
-    with Run.claim(folder, recipe, {"data": digest(steps), "val": digest(val)}) as run:
+    with Run.claim(folder, recipe, _digests(recipe, steps, val)) as run:
         policy, learner, method = prepare(recipe, reward)
         for step in (*steps, *val):
             policy.require_fit(step, recipe.max_prompt_tokens)
         schedule = Schedule(steps, recipe)
-        done = run.resume(learner)
-        _announce(policy, learner, steps, val, done)
+        validation = Validation(policy, learner, val, run.best if recipe.keep_best else None)
+        _announce(policy, learner, steps, val)
+        if done := run.resume(learner):
+            log.info("resuming after step %d", done)
+        else:
+            validation.start()
 
-        progress, predicted = Progress(schedule.length), None
+        progress = Progress(schedule.length)
         for number in range(done + 1, schedule.length + 1):
             last, started = number == schedule.length, time.perf_counter()
             batch = schedule.batch(number)
@@ -45,15 +49,15 @@ def fit(
             outcome.metrics["learning_rate"] = batch.learning_rate
             outcome.metrics["seconds"] = time.perf_counter() - started
             if val and (last or number % recipe.validate_every == 0):
-                predicted = predict_steps(policy, val)
-                outcome.metrics["val_accuracy"] = PROTOCOLS["action"](predicted)["accuracy"].value
+                outcome.metrics["val_accuracy"] = validation.accuracy(number)
             run.log(number, outcome)
             progress.add(number, outcome.metrics)
             if last or number % recipe.checkpoint_every == 0:
                 run.save(number, learner)
 
+        predicted = validation.finish(max(done, schedule.length))
         save_policy(policy, folder / "model")
-        return run, predicted or predict_steps(policy, val)
+        return run, predicted
 
 
 def prepare(recipe: Recipe, reward: Reward | None) -> tuple[Policy, Learner, Sft | Grpo]:
@@ -73,9 +77,7 @@ def prepare(recipe: Recipe, reward: Reward | None) -> tuple[Policy, Learner, Sft
     return policy, learner, method
 
 
-def _announce(
-    policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequence[Step], done: int
-) -> None:
+def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequence[Step]) -> None:
     tokens = max(len(policy.vision.trunk(step.screenshot.size).image_slots) for step in steps)
     weights = sum(weight.numel() for weight in learner.weights.values())
     log.info(
@@ -83,5 +85,14 @@ def _announce(
         f"{str(policy.decoder.dtype).removeprefix('torch.')}): {len(steps):,} instructions, "
         f"{len(val):,} held out, up to {tokens:,} image tokens a screenshot"
     )
-    if done:
-        log.info("resuming after step %d", done)
+
+
+def _digests(recipe: Recipe, steps: Sequence[Step], val: Sequence[Step]) -> dict[str, str]:
+    """Of whatever a recipe only names, so that a run cannot resume on something else."""
+    digests = {"data": digest(steps), "validation data": digest(val)}
+    start, source = Path(recipe.model), Path(recipe.reward.rpartition(":")[0])
+    files = [*start.glob("*.safetensors"), *start.glob("model/*.safetensors")]
+    for path in files + ([source] if source.is_file() else []):
+        with path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return digests

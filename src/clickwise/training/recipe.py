@@ -21,6 +21,8 @@ from clickwise.errors import InputError, choose, explain
 from clickwise.models.settings import DialectName, Precision, Template
 
 BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.yaml")}
+# For an adapter, and for full weights, which an adapter's rate would wreck.
+_LEARNING_RATES = {"sft": (5e-4, 1e-5), "grpo": (2e-5, 1e-6)}
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -53,7 +55,7 @@ class Recipe(BaseModel):
     epochs: PositiveFloat = 1
     max_steps: PositiveInt | None = None
     batch_size: PositiveInt = 16
-    learning_rate: PositiveFloat = 1e-5
+    learning_rate: PositiveFloat  # filled in by load_recipe where it is not given
     warmup_steps: NonNegativeInt = 0
     final_learning_rate_share: Annotated[float, Field(gt=0, le=1)] = 1
     weight_decay: NonNegativeFloat = 0
@@ -64,6 +66,7 @@ class Recipe(BaseModel):
     max_val_size: PositiveInt = 300
     validate_every: PositiveInt = 100
     checkpoint_every: PositiveInt = 50
+    keep_best: bool = False
 
     # SFT.
     label_spread: Share = 0
@@ -96,6 +99,10 @@ def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
         if inner and isinstance(options := fields.get(outer) or {}, dict):
             value = options | {inner: value}
         fields[outer] = str(value) if isinstance(value, Path) else value
+    adapter_rate, full_rate = _LEARNING_RATES["sft" if fields.get("method") == "sft" else "grpo"]
+    fields.setdefault(
+        "learning_rate", full_rate if fields.get("lora_rank") in (0, "0") else adapter_rate
+    )
     try:
         return Recipe.model_validate(_anchored(fields, Path()))
     except ValidationError as error:

@@ -58,6 +58,10 @@ class Run:
         finally:
             lock.release()
 
+    @property
+    def best(self) -> Path:
+        return self.folder / "checkpoints" / "best.safetensors"
+
     def log(self, number: int, outcome: Outcome) -> None:
         for name, rows in zip(_LOGS, ([outcome.metrics], outcome.samples), strict=True):
             with (self.folder / name).open("a", encoding="utf-8") as file:

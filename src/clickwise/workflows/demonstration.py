@@ -2,20 +2,33 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+from clickwise.data import Source, by_screenshot
 from clickwise.errors import InputError
-from clickwise.scoring import Scores
+from clickwise.reporting import write_report
+from clickwise.scoring import Scores, best_fixed_points
+from clickwise.steps import Step
 from clickwise.training.recipe import load_recipe
-from clickwise.workflows.inference import ModelOptions
+from clickwise.workflows.inference import ModelOptions, evaluate
+from clickwise.workflows.replies import Result
+from clickwise.workflows.training import reward_of, train_on
 
 log = logging.getLogger(__name__)
 
 _ONE_TILE: ModelOptions = {"max_pixels": 512 * 512, "max_reply_tokens": 16}
-# A trained model needs no reminder of the format, and a shorter prompt trains faster.
-_SFT = {"prompt": "{instruction}", "epochs": 2, "learning_rate": 1e-3, "label_spread": 0.015}
-_GRPO = {"max_steps": 60, "epochs": 0.3}
-_QUICK_SCREENS = 7  # one for each task
+_SFT = {
+    "prompt": "{instruction}",  # a trained model needs no reminder of the format
+    "epochs": 2,
+    "learning_rate": 1e-3,
+    "label_spread": 0.015,
+    "validate_every": 200,
+}
+_GRPO = {"epochs": 0.15, "validate_every": 15, "checkpoint_every": 15, "keep_best": True}
+_QUICK_SFT = {"epochs": 3, "batch_size": 6, "warmup_steps": 0}
+_QUICK_GRPO = {"max_steps": 2, "batch_size": 2}
 
 
 @dataclass(frozen=True)
@@ -28,10 +41,41 @@ class Demonstration:
 def demo(
     out: str | Path = "runs/demo", *, method: str = "default", quick: bool = False
 ) -> Demonstration:
-    """Evaluate the base model, run SFT and then GRPO with `method`, and evaluate each.
+    """Evaluate the base model, run SFT and then GRPO by `method`, and evaluate each.
 
-    `quick` goes through every stage on a few screens, which is too few to learn from.
+    `quick` goes through every stage with one screen of each task, too few to learn from.
     """
-    folder, recipe = Path(out), load_recipe(method)
-    if recipe.method != "grpo":
+    folder = Path(out).resolve()
+    sft_settings: dict[str, Any] = _SFT | dict(_ONE_TILE) | (_QUICK_SFT if quick else {})
+    sft = load_recipe("sft", sft_settings)
+    grpo = load_recipe(method, _GRPO | (_QUICK_GRPO if quick else {}) | {"model": folder / "sft"})
+    if grpo.method != "grpo":
         raise InputError(f"{method} is not a GRPO recipe; try 'default' or 'lpo'")
+    rewards = {"sft": None, "grpo": reward_of(grpo)}
+    if not (folder / "eval-base").is_dir() and any(folder.glob("[!.]*")):
+        raise InputError(f"{out} holds something other than a demo; choose another --out")
+    steps, val, test = (_screens(split, quick) for split in ("train", "val", "test"))
+
+    def tested(name: str, model: str | Path, options: ModelOptions) -> list[Step]:
+        log.info("== Testing the %s model on %d held-out instructions", name, len(test))
+        predicted = evaluate(model, test, folder / f"eval-{name}", "action", options)
+        log.info("%s: %.1f%%", name, 100 * Result.of(predicted).metrics["accuracy"].value)
+        return predicted
+
+    stages, logs = {"base": tested("base", sft.model, _ONE_TILE)}, {}
+    for name, recipe in (("sft", sft), ("grpo", grpo)):
+        log.info("== %s", name.upper())
+        logs[name] = train_on(recipe, rewards[name], steps, val, folder / name).log
+        stages[name] = tested(name, folder / name, {})
+
+    blind = best_fixed_points(test, "task")
+    write_report(folder / "report.html", "clickwise demo", {"blind": blind} | stages, logs)
+    scores = {name: Result.of(predicted).metrics for name, predicted in stages.items()}
+    return Demonstration(scores, Result.of(blind).metrics, Path(out) / "report.html")
+
+
+def _screens(split: str, quick: bool) -> list[Step]:
+    screens = by_screenshot(Source.named(f"demo:{split}").steps())
+    if quick:
+        screens = list({screen[0].tags["task"]: screen for screen in screens}.values())
+    return list(chain(*screens))

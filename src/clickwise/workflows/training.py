@@ -9,7 +9,7 @@ from typing import Any
 from clickwise.data import Source, overlap, require_pixels, split
 from clickwise.errors import InputError
 from clickwise.reporting import write_report
-from clickwise.rewards import load_reward
+from clickwise.rewards import Reward, load_reward
 from clickwise.scoring import Scores
 from clickwise.steps import Step
 from clickwise.training.recipe import Recipe, load_recipe
@@ -39,18 +39,26 @@ def train(
     Any of a recipe's keys can be set as a keyword, or in `settings`.
     """
     resolved = load_recipe(recipe, (settings or {}) | more_settings)
-    is_grpo = resolved.method == "grpo"
-    reward = load_reward(resolved.reward, resolved.reward_options) if is_grpo else None
+    reward = reward_of(resolved)
     folder = Path(out or Path("runs", Path(recipe).stem))
     sources = [Source.named(each) for each in ([data] if isinstance(data, str | Path) else data)]
     steps, held = _divide(sources, Source.named(val) if val else None, resolved)
+    return train_on(resolved, reward, steps, held, folder)
 
+
+def reward_of(recipe: Recipe) -> Reward | None:
+    return load_reward(recipe.reward, recipe.reward_options) if recipe.method == "grpo" else None
+
+
+def train_on(
+    recipe: Recipe, reward: Reward | None, steps: list[Step], held: list[Step], folder: Path
+) -> Trained:
     from clickwise.training.loop import fit
 
-    run, predicted = fit(resolved, reward, steps, held, folder)
+    run, predicted = fit(recipe, reward, steps, held, folder)
     stages = {"validation": predicted} if predicted else {}
     write_report(
-        folder / "report.html", f"Run {folder.name}", stages, {resolved.method: run.metrics()}
+        folder / "report.html", f"Run {folder.name}", stages, {recipe.method: run.metrics()}
     )
     return Trained(folder, run.metrics(), Result.of(predicted).metrics if predicted else None)
 

@@ -1,6 +1,5 @@
 # GRPO on hit plus distance. Start it from an SFT run.
 method: grpo
 reward: default
-learning_rate: 5.0e-5
 warmup_steps: 5
 final_learning_rate_share: 0.1

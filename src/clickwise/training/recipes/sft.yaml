@@ -1,6 +1,5 @@
 # Supervised fine-tuning on each step's right reply.
 method: sft
 epochs: 3
-learning_rate: 5.0e-4
 warmup_steps: 10
 final_learning_rate_share: 0.05
