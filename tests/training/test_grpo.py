@@ -70,9 +70,10 @@ def test_a_loss_of_zero_can_still_have_a_gradient(qwen):
 
 def test_a_rewarded_token_becomes_more_likely(model):
     def reward(step, reply):
-        return {"total": float("a" in reply.text)}
+        return {"total": float(reply.text == "a")}
 
-    policy, _, method = grpo(model, reward=reward, group_size=32, activation_checkpointing=True)
+    one_token = {"group_size": 256, "min_reply_tokens": 0, "max_reply_tokens": 1}
+    policy, _, method = grpo(model, reward=reward, activation_checkpointing=True, **one_token)
     spelt = [[policy.processor.tokenizer.encode("a")]]
     before = policy.log_probs(STEPS[:1], spelt).exp().item()
     log = [method.step(Batch(STEPS[:1], 3e-3, seed)).metrics for seed in range(30)]

@@ -31,7 +31,7 @@ def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], 
     random.Random(seed).shuffle(clusters)
     held: set[int] = set()
     for cluster in clusters:
-        if len(held) + len(cluster) <= held_out:
+        if len(held) + len(cluster) <= min(held_out, len(steps) - 1):
             held.update(cluster)
     if held_out and not held and len(clusters) > 1:
         held = set(sorted(clusters, key=len)[0])

@@ -53,6 +53,7 @@ def score(
     """
     if not 0 <= radius <= 1:
         raise InputError("radius is a share of the screenshot's diagonal; keep it within 0 to 1")
+    choose("protocol", protocol, PROTOCOLS)
     pay = load_reward(reward) if reward else None
     steps, earnings = [], []
     for step in Source.named(file).steps():
