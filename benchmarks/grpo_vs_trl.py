@@ -40,7 +40,7 @@ class Case:
 
 
 CASES = {"smolvlm-cold": Case("HuggingFaceTB/SmolVLM-256M-Instruct", 512 * 512, 8, 16)}
-WARM_UP = 2
+WARM_UP = 1
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def time_clickwise(case: Case, count: int, folder: Path) -> list[float]:
     return ends
 
 
-def time_trl(case: Case, count: int, folder: Path, micro_batch: int) -> list[float]:
+def time_trl(case: Case, count: int, folder: Path, micro_batch: int, tuned: bool) -> list[float]:
     import torch
     from datasets import Dataset
     from peft import LoraConfig
@@ -106,10 +106,11 @@ def time_trl(case: Case, count: int, folder: Path, micro_batch: int) -> list[flo
     from trl import GRPOConfig, GRPOTrainer
 
     from clickwise.models.architectures import ARCHITECTURES
-    from clickwise.models.hardware import pick_device, pick_dtype, reuse_freed_memory
+    from clickwise.models.hardware import pick_device, pick_dtype, tune_process
 
-    reuse_freed_memory()  # the allocator settings that clickwise gives itself
     device = pick_device()
+    if tuned:
+        tune_process(device)
     dtype = pick_dtype(device)
     model = AutoModelForImageTextToText.from_pretrained(case.model, dtype=dtype)
     processor = AutoProcessor.from_pretrained(case.model, padding_side="left")
@@ -217,23 +218,26 @@ def compare(case: Case, timed: int, micro_batches: list[int] | None) -> dict[str
     divisors = [size for size in range(1, case.group_size + 1) if case.group_size % size == 0]
     ours = apart("clickwise", time_clickwise, case, timed)
     tried = {
-        size: apart(f"TRL, micro-batches of {size}", time_trl, case, timed, size)
+        size: apart(f"TRL, micro-batches of {size}", time_trl, case, timed, size, False)
         for size in micro_batches or divisors
     }
     best = min(tried, key=lambda size: tried[size].seconds)
+    # clickwise tunes its process's allocator. TRL gets the better of each figure, with or without.
+    tuned = apart(f"TRL, micro-batches of {best}, tuned", time_trl, case, timed, best, True)
     return {
-        "speedup": tried[best].seconds / ours.seconds,
-        "memory_ratio": ours.peak_bytes / tried[best].peak_bytes,
+        "speedup": min(tried[best].seconds, tuned.seconds) / ours.seconds,
+        "memory_ratio": ours.peak_bytes / min(tried[best].peak_bytes, tuned.peak_bytes),
         "clickwise": asdict(ours),
         "trl_micro_batch": best,
         "trl": {size: asdict(result) for size, result in tried.items()},
+        "trl_tuned": asdict(tuned),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--case", action="append", choices=CASES, help="repeats; default: all")
-    parser.add_argument("--steps", type=int, default=4, help="timed steps for each trainer")
+    parser.add_argument("--steps", type=int, default=3, help="timed steps for each trainer")
     parser.add_argument("--micro-batch", action="append", type=int, help="TRL's; default: all")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_args()

@@ -13,7 +13,7 @@ def frozen(folder, **options):
 
 def trainable(folder, rank=4, vision=False, checkpointing=False, **options):
     """With an adapter that already does something."""
-    policy = frozen(folder, **options)
+    policy = frozen(folder, fp32_weights=not rank, **options)
     torch.manual_seed(0)
     policy = make_trainable(policy, rank, 8, vision=vision, checkpointing=checkpointing)
     for name, weight in policy.model.named_parameters():

@@ -102,3 +102,11 @@ def test_train_eval_score_predict(smolvlm, tmp_path):
     assert x > 50
     with Image.open(tmp_path / "m.png") as marked:
         assert marked.getpixel((round(x), round(y))) == (225, 29, 72)
+
+
+def test_what_a_reward_prints_stays_out_of_the_json(tmp_path):
+    (tmp_path / "r.py").write_text("def f(step, reply):\n    print('hello')\n    return 2\n")
+    row = {"size": [9, 9], "instruction": "Go", "action": {"type": "back"}, "reply": "back()"}
+    file = made.write_rows(tmp_path / "a.jsonl", [row])
+    done = made.cli("score", file, "--reward", f"{tmp_path}/r.py:f", "--json")
+    assert json.loads(done.stdout)["rewards"] == {"total": 2}

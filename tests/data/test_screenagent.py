@@ -69,7 +69,11 @@ def test_one_of_several_splits_must_be_named(tmp_path):
     with pytest.raises(InputError, match="test, train"):
         clickwise.check(f"screenagent:{tmp_path}")
     assert clickwise.check(f"screenagent:{tmp_path}?split=test").steps == 2
-    for data in (f"screenagent:{tmp_path}?split=test", f"screenagent:{tmp_path}/test", "demo:test"):
+    for data in (
+        f"screenagent:{tmp_path}?split=test",
+        f"screenagent:{tmp_path}/test/b",
+        "demo:test",
+    ):
         with pytest.raises(InputError, match="test split"):
             clickwise.train("sft", data, tmp_path / "run")
 

@@ -18,6 +18,11 @@ def test_no_screenshot_or_episode_is_on_both_sides(links, wanted, seed):
     assert train or not steps
 
 
+def test_overlap_is_by_screenshot_or_episode():
+    held = [made.step(SHOTS[0]), made.step(SHOTS[1], episode="a"), made.step(SHOTS[2])]
+    assert overlap([made.step(SHOTS[0], episode="a")], held) == held[:2]
+
+
 def test_a_split_is_as_large_as_asked_and_repeats():
     steps = made.dataset(10)
     assert len(split(steps, 6, 0)[1]) == 6

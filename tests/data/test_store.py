@@ -23,7 +23,7 @@ FULL = made.step(
     choices=("A", "B"),
     answers=("A",),
     tags={"platform": "web"},
-    prediction=Prediction("back()", Action("back"), (Element((1, 2, 3, 4)),), "native"),
+    prediction=Prediction("back()", Action("back"), (Element((1, 2, 3, 4)),), "native", (56, 28)),
 )
 VARIED = [
     FULL,
@@ -101,6 +101,7 @@ def test_regions_alone_give_the_points(tmp_path):
         ({"image": "gone.png"}, "does not exist"),
         ({"image": "a.jsonl"}, "cannot be read"),
         ({"image": "../elsewhere.png"}, "?root="),
+        ({"instruction": "\ud83d"}, "surrogate"),
         ({"version": 2}, "upgrade"),
     ],
 )
@@ -121,6 +122,12 @@ def test_a_wrong_size_and_a_cut_off_image_are_found(tmp_path):
     wrong_size, cut_off = clickwise.check(path).problems
     assert "is 84x56, but 'size' says 100x50" in wrong_size
     assert "truncated" in cut_off
+
+
+def test_check_finds_a_label_outside_its_target_and_an_empty_file(tmp_path):
+    rows = [ROW | {"targets": [{"box": [20, 20, 30, 30]}]}]
+    assert "own targets" in clickwise.check(made.write_rows(tmp_path / "a.jsonl", rows)).problems[0]
+    assert "no steps" in clickwise.check(made.write_rows(tmp_path / "b.jsonl", [])).problems[0]
 
 
 def test_a_named_root_allows_images_elsewhere(tmp_path):

@@ -16,13 +16,13 @@ def test_lpo_has_the_papers_settings():
 
 def test_a_file_extends_a_recipe_and_overrides_win(tmp_path):
     text = "\ufeffextends: lpo\r\nbeta: 1e-3\r\nreward: r.py:f\r\n"
-    text += "reward_options: {a: 1}\r\nseed: 1\r\n"
+    text += "reward_options: {a: 1e-3}\r\nseed: 1\r\n"
     (tmp_path / "mine.yaml").write_bytes(text.encode())
     overrides = parse_overrides(["seed=2", "reward_options.b=false", "prompt={instruction}: go"])
     recipe = load_recipe(tmp_path / "mine.yaml", overrides)
     assert (recipe.learning_rate, recipe.beta, recipe.seed) == (1e-6, 1e-3, 2)
     assert recipe.reward == f"{tmp_path}/r.py:f"
-    assert recipe.reward_options == {"a": 1, "b": False}
+    assert recipe.reward_options == {"a": 0.001, "b": False}
     assert recipe.prompt == "{instruction}: go"
 
 

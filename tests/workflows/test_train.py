@@ -1,4 +1,6 @@
 import json
+import math
+import shutil
 from dataclasses import replace
 
 import made
@@ -85,6 +87,10 @@ def test_a_new_process_uses_the_pixel_cap_of_training(qwen, full_hd, tmp_path):
     made.cli("eval", tmp_path / "run", full_hd, "--out", tmp_path / "eval")
     [row] = made.read_rows(tmp_path / "eval/predictions.jsonl")
     assert (row["reply"], row["prediction"]["points"]) == ("click(0504,0280)", [[960, 540]])
+    rescored = clickwise.score(
+        tmp_path / "eval/predictions.jsonl", dialect="native-pixels", reward="lpo"
+    )
+    assert rescored.rewards["location"] == pytest.approx(1 - math.hypot(940 / 1920, 520 / 1080))
     trunk = clickwise.load(tmp_path / "run").vision.trunk((1920, 1080))
     assert (trunk.view.seen, len(trunk.image_slots)) == ((1008, 560), 720)
 
@@ -171,6 +177,9 @@ def test_nothing_else_is_overwritten(qwen, data, tmp_path):
         train(run)
     with pytest.raises(InputError, match="other than this evaluation"):
         clickwise.eval(run, data, run)
+    shutil.rmtree(run / "checkpoints")
+    with pytest.raises(InputError, match="is finished"):
+        train(run, seed=1)
     assert (run / "recipe.yaml").read_bytes() == before
 
 
@@ -195,6 +204,7 @@ def test_keep_best_goes_back_when_training_harms(smolvlm, tmp_path):
     settings |= {"model": tmp_path / "a", "keep_best": True}
     harmed = clickwise.train("sft", tmp_path / "right.jsonl", tmp_path / "b", val=val, **settings)
     assert harmed.log[-1]["val_accuracy"] == 0
+    assert harmed.kept_step == 0
     assert harmed.validation["accuracy"].value == 1
     assert clickwise.eval(tmp_path / "b", val, tmp_path / "eval").metrics["accuracy"].value == 1
 
@@ -205,3 +215,23 @@ def test_an_edited_reward_is_another_run(qwen, data, tmp_path, by_length):
     (tmp_path / "reward.py").write_text("def length(step, reply):\n    return 0\n")
     with pytest.raises(InputError, match=r"reward\.py was"):
         clickwise.train("default", data, tmp_path / "run", max_steps=2, **settings)
+
+
+def test_an_adapter_notices_that_its_base_has_changed(qwen, data, tmp_path):
+    full = SMALL | {"model": qwen, "lora_rank": 0}
+    clickwise.train("sft", data, tmp_path / "full", max_steps=1, **full)
+    clickwise.train("sft", data, tmp_path / "adapter", model=tmp_path / "full", max_steps=1)
+    clickwise.load(tmp_path / "adapter")
+    clickwise.train("sft", data, tmp_path / "full", max_steps=2, **full)
+    with pytest.raises(InputError, match="has changed"):
+        clickwise.load(tmp_path / "adapter")
+    with pytest.raises(InputError, match="already at step 2"):
+        clickwise.train("sft", data, tmp_path / "full", max_steps=1, **full)
+
+
+def test_full_weights_do_not_pass_through_bf16(model, data, tmp_path):
+    settings = SMALL | {"precision": "bf16", "lora_rank": 0, "learning_rate": 1e-9, "max_steps": 1}
+    clickwise.train("sft", data, tmp_path / "run", model=model, **settings)
+    folders = model, tmp_path / "run/model"
+    before, after = (load_file(each / "model.safetensors")["lm_head.weight"] for each in folders)
+    assert (before - after).abs().max() < 1e-7

@@ -1,6 +1,7 @@
 """Results as JSON or as text. What came from a file or a model is never markup."""
 
 import json
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +18,15 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def reserve_stdout(as_json: bool) -> bool:
+    """Whatever a library or a user's reward prints must not land in the JSON."""
+    if as_json:
+        sys.stdout = sys.stderr
+    return as_json
+
+
 def print_json(value: Any) -> None:
-    print(json.dumps(to_jsonable_python(value)))
+    print(json.dumps(to_jsonable_python(value)), file=sys.__stdout__)
 
 
 def print_accuracies(rows: Mapping[str, "Scores"]) -> None:

@@ -8,7 +8,14 @@ import typer
 from typer import Argument, Option
 
 import clickwise
-from clickwise.cli.output import print_accuracies, print_json, print_reply, print_result, printable
+from clickwise.cli.output import (
+    print_accuracies,
+    print_json,
+    print_reply,
+    print_result,
+    printable,
+    reserve_stdout,
+)
 from clickwise.errors import InputError
 
 app = typer.Typer(
@@ -22,7 +29,7 @@ app = typer.Typer(
 _DATA = "A .jsonl or .parquet file, or FORMAT:LOCATION."
 Data = Annotated[str, Argument(help=_DATA)]
 Model = Annotated[str, Argument(help="A hub id, a model folder or a run.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.", callback=reserve_stdout)]
 Protocol = Annotated[str, Option(help="The scoring rule.")]
 Dialect = Annotated[str | None, Option(help="The form of replies: native or native-pixels.")]
 MaxPixels = Annotated[int | None, Option(min=1, help="The most pixels that the model sees.")]
@@ -37,7 +44,7 @@ def _example(command: str) -> str:
 @app.command(epilog=_example("demo --out runs/demo"))
 def demo(
     method: Annotated[str, Option(help="The GRPO recipe: a name or a YAML file.")] = "default",
-    out: Annotated[Path, Option(help="The folder for runs and the report.")] = Path("runs/demo"),
+    out: Annotated[Path | None, Option(help="By default runs/demo, or runs/demo-quick.")] = None,
     quick: Annotated[bool, Option("--quick", help="Only try each stage on a few screens.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -47,6 +54,8 @@ def demo(
         print_json(result)
     else:
         print_accuracies({"blind": result.blind} | result.stages)
+        print("blind is the best fixed point for each task.")
+        print(f"grpo is the model at step {result.grpo_step}, which validated best.")
         print(f"Report: {result.report}")
 
 

@@ -38,8 +38,14 @@ def examine(records: Iterable[Record]) -> Findings:
             episodes.add(record.episode)
             if record.screenshot.source and (cause := fault_of(record.screenshot)):
                 fault = Fault(record.origin, cause)
+            elif _misses_own_targets(record):
+                fault = Fault(
+                    record.origin, "the action is outside its own targets; check the boxes"
+                )
         if fault and len(problems) < MAX_PROBLEMS:
             problems.append(str(fault))
+    if not actions and not problems:
+        problems.append("there are no steps; add some, or name other data")
     counts = dict(actions.most_common())
     return Findings(
         actions.total(), len(decoded), len(episodes - {None}), counts, dict(skipped), problems
@@ -55,6 +61,13 @@ def require_pixels(steps: Iterable[Step]) -> list[Step]:
             raise InputError(str(Fault(step.origin, cause)))
         checked.append(step)
     return checked
+
+
+def _misses_own_targets(step: Step) -> bool:
+    """Such a step can be scored, but SFT would teach a miss. Boxes in xywh are a common cause."""
+    regions = [target for target in step.targets if not target.banned]
+    points = step.action.points
+    return bool(regions and points) and not any(r.contains(p) for r in regions for p in points)
 
 
 def _image_checker(decoded: set[tuple[str, tuple[int, int]]]) -> Callable[[Screenshot], str | None]:

@@ -44,6 +44,7 @@ _SCHEMA = pa.schema(
         "tags": pa.map_(_TEXT, _TEXT),
         "reply": _TEXT,
         "dialect": _TEXT,
+        "seen_size": pa.list_(pa.int32()),
         "prediction": _ACTION,
         "predicted_elements": _ELEMENTS,
         # A null `prediction` is either "the model gave no action" or "this row has no such key".

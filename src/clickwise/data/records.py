@@ -53,4 +53,11 @@ def validated(step: Step) -> Step:
     for x, y in step.action.points:
         if not (0 <= x <= width and 0 <= y <= height):
             raise InputError(f"point [{x:g}, {y:g}] {hint}")
+    texts = (step.instruction, *step.history, step.action.text or "", *step.tags.values())
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        raise InputError(
+            "some text holds half of a character (a lone surrogate); remove it"
+        ) from None
     return step

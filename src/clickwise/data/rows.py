@@ -55,6 +55,7 @@ class _Row(_Label):
     size: tuple[PositiveInt, PositiveInt] | None = None
     reply: str | None = None
     dialect: str | None = None
+    seen_size: tuple[PositiveInt, PositiveInt] | None = None
     prediction: Action | None = None
     predicted_elements: tuple[Element, ...] | None = None
 
@@ -88,7 +89,7 @@ def step_from_row(
     if "prediction" in fields or "reply" in fields:
         parsed = "prediction" in fields or row.reply is None
         prediction = Prediction(
-            row.reply, row.prediction, row.predicted_elements, row.dialect, parsed
+            row.reply, row.prediction, row.predicted_elements, row.dialect, row.seen_size, parsed
         )
     label = {key: getattr(row, key) for key in _Label.model_fields}
     label["action"] = _aimed(row.action, row.targets, screenshot.size)
@@ -105,6 +106,8 @@ def step_to_row(step: Step) -> dict[str, Any]:
             row["reply"] = prediction.reply
         if prediction.dialect is not None:
             row["dialect"] = prediction.dialect
+        if prediction.seen is not None:
+            row["seen_size"] = list(prediction.seen)
         if prediction.parsed:
             row["prediction"] = action_to_json(prediction.action)
         if prediction.elements is not None:

@@ -30,13 +30,16 @@ class _InexpressibleError(Exception):
     """A sound action that has no counterpart among ours."""
 
 
-def read_screenagent(folder: Path, *, split: str | None = None) -> Iterator[Record]:
+def read_screenagent(
+    folder: Path, *, split: str | None = None, root: str | None = None
+) -> Iterator[Record]:
+    allowed = Path(root or folder).resolve()
     paths = _record_paths(folder, split)
     for _, episode in groupby(paths, key=lambda path: path.parent):
         earlier: list[Step] = []
         for path in episode:
             try:
-                yield from _read_record(path, earlier)
+                yield from _read_record(path, allowed, earlier)
             except KeyError as error:
                 yield Fault(str(path), f"key {error} is missing; download the file again")
             except InputError as error:
@@ -66,7 +69,7 @@ def _split_of(record: Path) -> str:
     return record.parent.parent.name
 
 
-def _read_record(path: Path, earlier: list[Step]) -> Iterator[Record]:
+def _read_record(path: Path, root: Path, earlier: list[Step]) -> Iterator[Record]:
     """The steps of one record, each also added to `earlier`, the episode so far."""
     record = json.loads(path.read_text(encoding="utf-8-sig"))
     for index, entry in enumerate(record["actions"]):
@@ -78,7 +81,7 @@ def _read_record(path: Path, earlier: list[Step]) -> Iterator[Record]:
         except _InexpressibleError as reason:
             yield Skip(str(reason))
             continue
-        image = image_path(record["saved_image_name"], path.parent / "images", path.parent)
+        image = image_path(record["saved_image_name"], path.parent / "images", root)
         instruction = _instruction(record)
         step = Step(
             Screenshot.of(image),

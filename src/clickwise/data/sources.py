@@ -55,10 +55,9 @@ class Source:
             raise InputError(f"{location}: no such file or folder; correct the path")
         return cls(name, reader, path, options)
 
-    @property
-    def is_test_split(self) -> bool:
-        """Whether this is the part of a published dataset on which scores are reported."""
-        split = self.options.get("split", self.location.name)
+    def is_for_testing(self, step: Step) -> bool:
+        """Whether a step is from the part of a published dataset on which scores are reported."""
+        split = step.tags.get("split", self.location.name)
         return self.reader is not read_native and split.lower() == "test"
 
     def records(self) -> Iterator[Record]:

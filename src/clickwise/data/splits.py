@@ -42,9 +42,14 @@ def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], 
 
 
 def overlap(train: Iterable[Step], held: Iterable[Step]) -> list[Step]:
-    """The held-out steps whose screenshot is also trained on."""
-    seen = {step.screenshot.digest for step in train}
-    return [step for step in held if step.screenshot.digest in seen]
+    """The held-out steps whose screenshot or episode is also trained on."""
+    seen = {link for step in train for link in _links(step)}
+    return [step for step in held if seen.intersection(_links(step))]
+
+
+def _links(step: Step) -> list[tuple[str, str]]:
+    episodes = [("episode", step.episode)] if step.episode else []
+    return [("screenshot", step.screenshot.digest), *episodes]
 
 
 def digest(steps: Iterable[Step]) -> str:
@@ -67,9 +72,8 @@ def _clusters(steps: Sequence[Step]) -> list[list[int]]:
 
     first: dict[tuple[str, str], int] = {}
     for index, step in enumerate(steps):
-        for kind, name in (("screenshot", step.screenshot.digest), ("episode", step.episode)):
-            if name:
-                leader[find(index)] = find(first.setdefault((kind, name), index))
+        for link in _links(step):
+            leader[find(index)] = find(first.setdefault(link, index))
     clusters = defaultdict(list)
     for index in range(len(steps)):
         clusters[find(index)].append(index)

@@ -33,6 +33,8 @@ def predict_steps(policy: Predictor, steps: Sequence[Step]) -> list[Step]:
             reported = time.monotonic()
         chunk = order[start : start + _CHUNK]
         for index, reply in zip(chunk, policy.predict([steps[i] for i in chunk]), strict=True):
-            prediction = Prediction(reply.text, reply.action, dialect=policy.settings.dialect)
+            prediction = Prediction(
+                reply.text, reply.action, dialect=policy.settings.dialect, seen=reply.view.seen
+            )
             predicted[index] = replace(steps[index], prediction=prediction)
     return predicted

@@ -47,9 +47,13 @@ def fused_attention_is_slow(device: torch.device, dtype: torch.dtype) -> bool:
     )
 
 
-def reuse_freed_memory() -> None:
-    """By default glibc hands large tensors back to the kernel, and every layer faults them in."""
-    if platform.libc_ver()[0] == "glibc":
+def tune_process(device: torch.device) -> None:
+    """Settings that hold for the whole process."""
+    if device.type == "cuda":
+        # cuDNN plans anew for each shape, and no two trees or decoding steps have the same.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    elif platform.libc_ver()[0] == "glibc":
+        # By default glibc hands large tensors back to the kernel, and each layer faults them in.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 1 << 30)

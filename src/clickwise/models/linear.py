@@ -23,41 +23,37 @@ def streamline_adapters(model: nn.Module) -> None:
 
 
 class PackedLinears:
-    """On a CPU, decoding is twice as fast with adapters merged and weights in oneDNN's layout."""
+    """On a CPU, decoding is much faster with adapters merged and weights in oneDNN's layout.
 
-    def __init__(self, parts: list[nn.Module], dtype: torch.dtype) -> None:
+    In bf16, a change to a weight that is below its precision is lost in the merge.
+    """
+
+    def __init__(self, decoder: nn.Module, device: torch.device, dtype: torch.dtype) -> None:
         self._dtype = dtype
-        modules = [module for part in parts for module in part.modules()]
-        inner = {
-            each for module in modules if type(module) is LoraLinear for each in module.modules()
-        }
-        self._layers = [
-            module
-            for module in modules
-            if _is_plain_lora(module) or (isinstance(module, nn.Linear) and module not in inner)
-        ]
-        if not has_onednn(next(parts[0].parameters()).device, dtype):
-            self._layers = []
+        self._layers = list(_linears(decoder)) if has_onednn(device, dtype) else []
         self._frozen: dict[nn.Module, Forward] = {}
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """For passes without gradients. Layers that train are packed afresh each time."""
         originals = [layer.forward for layer in self._layers]
+        # One scratch tensor for all: a temporary between each two packed weights would leave
+        # the heap half holes.
+        scratch = torch.empty(0, dtype=self._dtype)
         try:
             for layer in self._layers:
-                layer.forward = self._frozen.get(layer) or self._pack(layer)
+                layer.forward = self._frozen.get(layer) or self._pack(layer, scratch)
             yield
         finally:
             for layer, forward in zip(self._layers, originals, strict=True):
                 layer.forward = forward
 
-    def _pack(self, layer: Any) -> Forward:
-        weight = layer.weight.to(self._dtype)
+    def _pack(self, layer: Any, scratch: Tensor) -> Forward:
+        weight = scratch.resize_(layer.weight.shape).copy_(layer.weight)
         bias = None if layer.bias is None else layer.bias.to(self._dtype)
         if _is_plain_lora(layer):
             down, up, scale = _adapter(layer, self._dtype)
-            weight = weight.addmm(up, down, alpha=scale)
+            weight.addmm_(up, down, alpha=scale)
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
         multiply, dtype = torch.ops.mkldnn._linear_pointwise.default, self._dtype
 
@@ -67,6 +63,14 @@ class PackedLinears:
         if not any(each.requires_grad for each in layer.parameters()):
             self._frozen[layer] = forward
         return forward
+
+
+def _linears(module: nn.Module) -> Iterator[nn.Module]:
+    if _is_plain_lora(module) or isinstance(module, nn.Linear):
+        yield module
+    elif type(module) is not LoraLinear:  # other kinds of adapter are left to peft
+        for child in module.children():
+            yield from _linears(child)
 
 
 def _is_plain_lora(module: Any) -> bool:

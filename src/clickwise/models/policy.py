@@ -1,18 +1,17 @@
 """A model that answers queries, and says how likely any reply is."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from peft import PeftModel
 from torch import Tensor
-from transformers.utils import cached_file
 
 from clickwise.dialects import DIALECTS, Reply, View, render_prompt
 from clickwise.errors import InputError
 from clickwise.models.chat import Chat
 from clickwise.models.decoder import Decoder, starts
+from clickwise.models.identity import hub_revision
 from clickwise.models.linear import PackedLinears
 from clickwise.models.sampling import Sampling, grow
 from clickwise.models.settings import Settings
@@ -33,9 +32,9 @@ class Policy:
         self.template = settings.prompt or self.dialect.template
         self.chat = Chat(processor)
         stock = model.get_base_model() if isinstance(model, PeftModel) else model
-        self.vision = Vision(stock, processor, self.chat.trunk)
+        self.vision = Vision(stock, processor, self.chat.trunk, dtype)
         self.decoder = Decoder(stock, self.vision, dtype)
-        self._packed = PackedLinears([self.decoder.layers, self.decoder.head], dtype)
+        self._packed = PackedLinears(self.decoder.layers, self.decoder.device, dtype)
 
     def view(self, query: Query) -> View:
         return self.vision.trunk(query.screenshot.size).view
@@ -60,12 +59,12 @@ class Policy:
 
     def description(self) -> dict[str, Any]:
         """What someone would need to know to get the same replies."""
-        return self.settings.model_dump(exclude={"version"}) | {
+        return self.settings.model_dump(exclude={"version", "base"}) | {
             "prompt": self.template,
             "weights": self.model.name_or_path,
             "revision": hub_revision(self.model),
             "device": self.decoder.device.type,
-            "precision": str(self.decoder.dtype).removeprefix("torch."),
+            "precision": "bf16" if self.decoder.dtype == torch.bfloat16 else "fp32",
         }
 
     def predict(self, queries: Sequence[Query]) -> list[Reply]:
@@ -83,9 +82,9 @@ class Policy:
         shape = len(queries), sampling.count, sampling.max_tokens
         draws = torch.rand(shape, generator=torch.Generator().manual_seed(seed))
         groups: list[list[Tokens]] = [[] for _ in queries]
-        growth = [sampling.count * sampling.max_tokens] * len(queries)
+        growth = sampling.count * sampling.max_tokens
         with self._packed.in_use():
-            for pack in self.packs(queries, growth, _SAMPLING_TOKENS):
+            for pack in self._even_packs(queries, growth):
                 trees, places = self._trees([(queries[i], self.prompt(queries[i])) for i in pack])
                 order = [index for _, index in sorted(zip(places, pack, strict=True))]
                 stop = self.chat.stop
@@ -146,6 +145,17 @@ class Policy:
         if pack:
             yield pack
 
+    def _even_packs(self, queries: Sequence[Query], growth: int) -> Iterator[list[int]]:
+        """Sampling pads every tree to the largest, so only trunks of like length go together."""
+        alike: dict[int, list[int]] = {}
+        for index, query in enumerate(queries):
+            length = len(self.vision.trunk(query.screenshot.size))
+            alike.setdefault(length.bit_length(), []).append(index)
+        for indices in alike.values():
+            own = [queries[index] for index in indices]
+            for pack in self.packs(own, [growth] * len(own), _SAMPLING_TOKENS):
+                yield [indices[index] for index in pack]
+
     def _trees(self, texts: list[tuple[Query, Tokens]]) -> tuple[list[Tree], list[tuple[int, int]]]:
         """A tree for each screenshot, and where each text went: which tree, which of its paths."""
         numbers: dict[str, int] = {}
@@ -162,12 +172,3 @@ class Policy:
             screenshot = own[0][0].screenshot
             trees.append(Tree(screenshot, self.vision.trunk(screenshot.size), [t for _, t in own]))
         return trees, places
-
-
-def hub_revision(model: Any) -> str | None:
-    """The commit that a model's base weights came from, if they came from the hub."""
-    if isinstance(model, PeftModel) and model.peft_config["default"].revision:
-        return model.peft_config["default"].revision
-    if Path(model.name_or_path).exists():
-        return None
-    return Path(cached_file(model.name_or_path, "config.json", local_files_only=True)).parent.name

@@ -29,13 +29,13 @@ class Settings(BaseModel):
     prompt: Template | None = None  # None is the dialect's own
     max_pixels: PositiveInt | None = None  # None is the checkpoint's own
     max_reply_tokens: PositiveInt = 128
+    base: str | None = None  # the identity of the weights that an adapter was trained on
 
     @classmethod
-    def load(cls, folder: Path, overrides: dict[str, object]) -> "Settings":
-        """Those saved in the folder, if any, with the overrides that are not None."""
-        path = folder / FILE
+    def load(cls, path: Path | None, overrides: dict[str, object]) -> "Settings":
+        """Those saved in the file, if any, with the overrides that are not None."""
         try:
-            saved = cls.model_validate_json(path.read_bytes()) if path.is_file() else cls()
+            saved = cls.model_validate_json(path.read_bytes()) if path else cls()
         except ValidationError as error:
             raise InputError(f"{path}: {explain(error, cls.model_fields)}") from None
         given = {key: value for key, value in overrides.items() if value is not None}

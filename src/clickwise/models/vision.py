@@ -36,11 +36,11 @@ class Trunk:
 
 
 class Vision:
-    def __init__(self, model: Any, processor: Any, trunk_text: str) -> None:
+    def __init__(self, model: Any, processor: Any, trunk_text: str, dtype: torch.dtype) -> None:
         self._model, self._processor, self._text = model, processor, trunk_text
         self._architecture = ARCHITECTURES[model.config.model_type]
         self._cache = FeatureCache.from_environment()
-        if fused_attention_is_slow(model.device, model.dtype):
+        if fused_attention_is_slow(model.device, dtype):
             model.set_attn_implementation({"vision_config": BY_HEAD})
         self.tower = torch.nn.ModuleList(self._architecture.tower(model))
         self.trained = False  # whether the tower's weights move, so that nothing can be cached

@@ -12,36 +12,45 @@ from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model
 from safetensors import SafetensorError
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers.utils import cached_file
 
 from clickwise.data.files import staged
 from clickwise.errors import InputError, choose
 from clickwise.models.architectures import ARCHITECTURES
-from clickwise.models.hardware import pick_device, pick_dtype, reuse_freed_memory
+from clickwise.models.hardware import pick_device, pick_dtype, tune_process
+from clickwise.models.identity import base_identity, hub_revision
 from clickwise.models.linear import streamline_adapters
-from clickwise.models.policy import Policy, hub_revision
+from clickwise.models.policy import Policy
 from clickwise.models.settings import FILE, Settings
 
 log = logging.getLogger(__name__)
 
 
 def load_policy(
-    model: str | Path, *, device: str = "auto", precision: str = "auto", **overrides: object
+    model: str | Path,
+    *,
+    device: str = "auto",
+    precision: str = "auto",
+    fp32_weights: bool = False,
+    **overrides: object,
 ) -> Policy:
-    """A hub id, a model or adapter folder, or a run. `overrides` replace its saved settings."""
+    """A hub id, a model or adapter folder, or a run. `overrides` replace its saved settings.
+
+    `fp32_weights` is for weights that will be trained, which must not pass through bf16.
+    """
     folder = Path(model).expanduser()
-    if (folder / "recipe.yaml").is_file():
+    if (folder / "recipe.yaml").is_file() and not (folder / "config.json").exists():
         folder /= "model"
         if not folder.is_dir():
             raise InputError(f"{model}: this run has not finished; repeat its train command")
     name = str(folder.resolve()) if folder.exists() else str(model)
-    settings = Settings.load(folder, overrides)
     where = pick_device(device)
     dtype = pick_dtype(where, precision)
-    if where.type == "cpu":
-        reuse_freed_memory()
+    tune_process(where)
     transformers.logging.disable_progress_bar()
     try:
-        weights, processor = _load(name, dtype)
+        settings = Settings.load(_file(name, FILE), overrides)
+        weights, processor = _load(name, torch.float32 if fp32_weights else dtype)
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
     except (OSError, ValueError, SafetensorError) as error:
@@ -49,19 +58,27 @@ def load_policy(
         raise InputError(
             f"{model}: cannot be loaded ({cause}); name a hub id, a model folder or a run"
         ) from error
+    if settings.base and settings.base != base_identity(weights):
+        raise InputError(
+            f"{model}: its base, {weights.name_or_path}, has changed since it was trained; "
+            "put the old weights back, or train it again"
+        )
     if settings.max_pixels:
         ARCHITECTURES[weights.config.model_type].limit_pixels(processor, settings.max_pixels)
     streamline_adapters(weights)
     return Policy(weights.to(where).eval().requires_grad_(False), processor, settings, dtype)
 
 
+def _file(model: str, name: str) -> Path | None:
+    """One of a model's files, from its folder or the hub, if it has that file."""
+    found = cached_file(model, name, _raise_exceptions_for_missing_entries=False)
+    return Path(found) if found else None
+
+
 def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
     """Only safetensors are read, and no code that comes with a model is run."""
-    folder = Path(name)
-    adapter = (
-        PeftConfig.from_pretrained(name) if (folder / "adapter_config.json").exists() else None
-    )
-    if adapter and not (folder / "adapter_model.safetensors").exists():
+    adapter = PeftConfig.from_pretrained(name) if _file(name, "adapter_config.json") else None
+    if adapter and not _file(name, "adapter_model.safetensors"):
         raise InputError("the adapter has no adapter_model.safetensors; save it in that format")
     base = adapter.base_model_name_or_path if adapter else name
     safely = {"trust_remote_code": False, "revision": adapter.revision if adapter else None}
@@ -69,7 +86,7 @@ def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
     model = AutoModelForImageTextToText.from_pretrained(
         base, dtype=dtype, use_safetensors=True, **safely
     )
-    if adapter and not (folder / "tokenizer_config.json").exists():
+    if adapter and not _file(name, "tokenizer_config.json"):
         processor = AutoProcessor.from_pretrained(base, **safely)
     else:
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
@@ -88,6 +105,8 @@ def make_trainable(
         model = model.merge_and_unload() if isinstance(model, PeftModel) else model
         frozen = set() if vision else set(policy.vision.tower.parameters())
         trained = [weight for weight in model.parameters() if weight not in frozen]
+        for weight in frozen:
+            weight.data = weight.data.to(policy.decoder.dtype)
     else:
         if not isinstance(model, PeftModel):
             model = _with_adapter(model, lora_rank, lora_alpha)
@@ -125,9 +144,11 @@ def _with_adapter(model: Any, rank: int, alpha: float) -> Any:
 def save_policy(policy: Policy, folder: Path) -> None:
     """Weights, preprocessing and dialect together. An adapter names its base model."""
     # The prompt is saved in full, so that a later wording cannot reach a trained model.
-    settings = policy.settings.model_copy(update={"prompt": policy.template})
+    is_adapter = isinstance(policy.model, PeftModel)
+    base = base_identity(policy.model) if is_adapter else None
+    settings = policy.settings.model_copy(update={"prompt": policy.template, "base": base})
     with staged(folder) as draft:
-        options = {"save_embedding_layers": False} if isinstance(policy.model, PeftModel) else {}
+        options = {"save_embedding_layers": False} if is_adapter else {}
         policy.model.save_pretrained(draft, **options)
         policy.processor.save_pretrained(draft)
         (draft / "README.md").unlink(missing_ok=True)  # peft's blank model card

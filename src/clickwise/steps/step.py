@@ -9,7 +9,7 @@ import pydantic
 
 from clickwise.errors import InputError
 from clickwise.steps.action import Action
-from clickwise.steps.geometry import CHECKED, Box, Region
+from clickwise.steps.geometry import CHECKED, Box, Region, Size
 from clickwise.steps.screenshot import Screenshot
 
 
@@ -48,6 +48,7 @@ class Prediction:
     action: Action | None = None
     elements: tuple[Element, ...] | None = None
     dialect: str | None = None  # of the reply
+    seen: Size | None = None  # the screenshot's size after the model's resize
     parsed: bool = True  # False where `action` is unknown because the reply has not been read
 
 

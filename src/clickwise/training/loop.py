@@ -1,6 +1,5 @@
 """The training loop, for SFT and GRPO alike."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Sequence
@@ -9,6 +8,8 @@ from pathlib import Path
 import torch
 
 from clickwise.data import digest
+from clickwise.errors import InputError
+from clickwise.models.identity import base_identity, files_digest
 from clickwise.models.policy import Policy
 from clickwise.models.weights import load_policy, make_trainable, save_policy
 from clickwise.rewards import Reward
@@ -24,16 +25,24 @@ from clickwise.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
+_MODEL_KEYS = ("precision", "dialect", "prompt", "max_pixels", "max_reply_tokens")
+
 
 def fit(
     recipe: Recipe, reward: Reward | None, steps: Sequence[Step], val: Sequence[Step], folder: Path
-) -> tuple[Run, list[Step]]:
-    """Train, or carry on from the folder's last checkpoint. Also returns `val`, predicted."""
-    with Run.claim(folder, recipe, _digests(recipe, steps, val)) as run:
+) -> tuple[Run, int, list[Step]]:
+    """Train, or carry on from the folder's last checkpoint.
+
+    Also returns the step whose weights were saved, and `val` as they predict it.
+    """
+    with Run.claim(folder) as run:
         policy, learner, method = prepare(recipe, reward)
         for step in (*steps, *val):
             policy.require_fit(step, recipe.max_prompt_tokens)
         schedule = Schedule(steps, recipe)
+        if run.last_step() > schedule.length:
+            raise InputError(f"{folder} is already at step {run.last_step()}; raise max_steps")
+        run.record(_resolved(recipe, policy), _digests(recipe, policy, steps, val))
         validation = Validation(policy, learner, val, run.best if recipe.keep_best else None)
         _announce(policy, learner, steps, val)
         if done := run.resume(learner):
@@ -55,15 +64,15 @@ def fit(
             if last or number % recipe.checkpoint_every == 0:
                 run.save(number, learner)
 
-        predicted = validation.finish(max(done, schedule.length))
+        kept, predicted = validation.finish(schedule.length)
         save_policy(policy, folder / "model")
-        return run, predicted
+        return run, kept, predicted
 
 
 def prepare(recipe: Recipe, reward: Reward | None) -> tuple[Policy, Learner, Sft | Grpo]:
     """The starting model, ready to train: by GRPO on the reward, or by SFT if there is none."""
-    keys = {"device", "precision", "dialect", "prompt", "max_pixels", "max_reply_tokens"}
-    policy = load_policy(recipe.model, **recipe.model_dump(include=keys))
+    options = recipe.model_dump(include={"device", *_MODEL_KEYS})
+    policy = load_policy(recipe.model, fp32_weights=not recipe.lora_rank, **options)
     torch.manual_seed(recipe.seed)  # for a new adapter's weights
     policy = make_trainable(
         policy,
@@ -82,17 +91,27 @@ def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequ
     weights = sum(weight.numel() for weight in learner.weights.values())
     log.info(
         f"training {weights:,} weights on the prefix tree ({policy.decoder.device}, "
-        f"{str(policy.decoder.dtype).removeprefix('torch.')}): {len(steps):,} instructions, "
+        f"{policy.description()['precision']}): {len(steps):,} instructions, "
         f"{len(val):,} held out, up to {tokens:,} image tokens a screenshot"
     )
 
 
-def _digests(recipe: Recipe, steps: Sequence[Step], val: Sequence[Step]) -> dict[str, str]:
+def _resolved(recipe: Recipe, policy: Policy) -> Recipe:
+    """With what was left to the model and the hardware filled in."""
+    return recipe.model_copy(update={key: policy.description()[key] for key in _MODEL_KEYS})
+
+
+def _digests(
+    recipe: Recipe, policy: Policy, steps: Sequence[Step], val: Sequence[Step]
+) -> dict[str, str]:
     """Of whatever a recipe only names, so that a run cannot resume on something else."""
-    digests = {"data": digest(steps), "validation data": digest(val)}
+    digests = {
+        "data": digest(steps),
+        "validation data": digest(val),
+        "base model": base_identity(policy.model),
+    }
     start, source = Path(recipe.model), Path(recipe.reward.rpartition(":")[0])
-    files = [*start.glob("*.safetensors"), *start.glob("model/*.safetensors")]
-    for path in files + ([source] if source.is_file() else []):
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    return digests
+    adapters = [start / folder / "adapter_model.safetensors" for folder in (".", "model")]
+    return digests | {
+        path.name: files_digest([path]) for path in (*adapters, source) if path.is_file()
+    }

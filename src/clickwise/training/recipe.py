@@ -1,5 +1,6 @@
 """A recipe: every setting of a training run. docs/recipes.md describes each key."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,6 +25,15 @@ BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob
 # For an adapter, and for full weights, which an adapter's rate would wreck.
 _LEARNING_RATES = {"sft": (5e-4, 1e-5), "grpo": (2e-5, 1e-6)}
 Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-6 as a number, as YAML 1.2 does."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+$"), "-+0123456789"
+)
 
 
 class Recipe(BaseModel):
@@ -150,7 +160,7 @@ def _anchored(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _yaml(text: str | bytes, place: str) -> Any:
     try:
-        return yaml.safe_load(text)
+        return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         raise InputError(
             f"{place}: not YAML ({' '.join(str(error).split())}); correct it"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -40,9 +40,9 @@ class Run:
 
     @classmethod
     @contextmanager
-    def claim(cls, folder: Path, recipe: Recipe, digests: dict[str, str]) -> Iterator["Run"]:
-        """A new folder, or one that holds this same run, for this process alone."""
-        is_run = (folder / "recipe.yaml").exists() and (folder / ".lock").exists()
+    def claim(cls, folder: Path) -> Iterator["Run"]:
+        """A new folder, or one that holds a run, for this process alone."""
+        is_run = _saved_recipe(folder) is not None
         if folder.is_file() or (not is_run and any(folder.glob("[!.]*"))):
             raise InputError(f"{folder} exists and is not a run; choose another --out")
         folder.mkdir(parents=True, exist_ok=True)
@@ -52,9 +52,7 @@ class Run:
         except Timeout:
             raise InputError(f"another process is training in {folder}; let it finish") from None
         try:
-            run = cls(folder)
-            run._record(recipe, digests)
-            yield run
+            yield cls(folder)
         finally:
             lock.release()
 
@@ -78,15 +76,19 @@ class Run:
         for old in self._checkpoints()[:-_CHECKPOINTS_KEPT]:
             old.unlink()
 
+    def last_step(self) -> int:
+        return max(
+            (int(path.stem.removeprefix("step-")) for path in self._checkpoints()), default=0
+        )
+
     def resume(self, learner: Learner) -> int:
         """Go back to the last checkpoint, logs included. Returns its step, or 0."""
-        number = 0
+        number = self.last_step()
         for path in self._checkpoints()[-1:]:
             try:
                 learner.restore(load_file(path))
             except SafetensorError as error:
                 raise InputError(f"{path} is damaged ({error}); delete it and try again") from None
-            number = int(path.stem.removeprefix("step-"))
         for name in _LOGS:
             with (self.folder / name).open("a+b") as file:
                 file.seek(0)
@@ -97,10 +99,15 @@ class Run:
     def _checkpoints(self) -> list[Path]:
         return sorted(self.folder.glob("checkpoints/step-*.safetensors"))
 
-    def _record(self, recipe: Recipe, digests: dict[str, str]) -> None:
+    def record(self, recipe: Recipe, digests: dict[str, str]) -> None:
+        """Write recipe.yaml, unless the folder's checkpoints were made from something else."""
         path, fields = self.folder / "recipe.yaml", recipe.model_dump()
-        if self._checkpoints():  # until then there is nothing to lose
-            saved = yaml.safe_load(path.read_bytes())
+        if (self.folder / "model").exists() and not self._checkpoints():
+            raise InputError(
+                f"{self.folder} is finished and has no checkpoint; choose another --out"
+            )
+        # Before the first checkpoint there is nothing to lose.
+        if self._checkpoints() and (saved := _saved_recipe(self.folder)):
             if saved["run"]["version"] > VERSION:
                 raise InputError(f"{self.folder} is from a newer clickwise; upgrade it")
             before, now = saved | saved["run"]["digests"], fields | digests
@@ -117,3 +124,12 @@ class Run:
         with staged(path) as draft:
             text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
             draft.write_text(text, encoding="utf-8")
+
+
+def _saved_recipe(folder: Path) -> dict[str, Any] | None:
+    """None unless a run wrote it: a user's own recipe may have the same name."""
+    with suppress(OSError, yaml.YAMLError, TypeError, KeyError):
+        saved = yaml.safe_load((folder / "recipe.yaml").read_bytes())
+        if saved["run"]["version"]:
+            return saved
+    return None

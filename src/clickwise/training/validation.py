@@ -41,13 +41,13 @@ class Validation:
                 save_file(self._learner.state(optimizer=False), draft, record)
         return accuracy
 
-    def finish(self, number: int) -> list[Step]:
-        """Go back to the best weights, if they are kept. Returns the final predictions."""
+    def finish(self, number: int) -> tuple[int, list[Step]]:
+        """Go back to the best weights, if they are kept. Returns their step and predictions."""
         if self._best:
             number, accuracy = _record(self._best)
             self._learner.restore(load_file(self._best))
             log.info("keeping the weights of step %d, best at val %.1f%%", number, 100 * accuracy)
-        return self._predictions(number)
+        return number, self._predictions(number)
 
     def _predictions(self, number: int) -> list[Step]:
         if self._latest[0] != number:

@@ -36,22 +36,26 @@ class Demonstration:
     stages: dict[str, Scores]  # base, sft and grpo
     blind: Scores
     report: Path
+    grpo_step: int  # the one that validated best, and so was kept; 0 is the SFT model itself
 
 
 def demo(
-    out: str | Path = "runs/demo", *, method: str = "default", quick: bool = False
+    out: str | Path | None = None, *, method: str = "default", quick: bool = False
 ) -> Demonstration:
     """Evaluate the base model, run SFT and then GRPO by `method`, and evaluate each.
 
     `quick` goes through every stage with one screen of each task, too few to learn from.
     """
+    out = out or ("runs/demo-quick" if quick else "runs/demo")
     folder = Path(out).resolve()
+    # Another method can follow in the same folder, from the same SFT run.
+    second = "grpo" if method == "default" else f"grpo-{Path(method).stem}"
     sft_settings: dict[str, Any] = _SFT | dict(_ONE_TILE) | (_QUICK_SFT if quick else {})
     sft = load_recipe("sft", sft_settings)
     grpo = load_recipe(method, _GRPO | (_QUICK_GRPO if quick else {}) | {"model": folder / "sft"})
     if grpo.method != "grpo":
         raise InputError(f"{method} is not a GRPO recipe; try 'default' or 'lpo'")
-    rewards = {"sft": None, "grpo": reward_of(grpo)}
+    reward = reward_of(grpo)
     if not (folder / "eval-base").is_dir() and any(folder.glob("[!.]*")):
         raise InputError(f"{out} holds something other than a demo; choose another --out")
     steps, val, test = (_screens(split, quick) for split in ("train", "val", "test"))
@@ -62,16 +66,19 @@ def demo(
         log.info("%s: %.1f%%", name, 100 * Result.of(predicted).metrics["accuracy"].value)
         return predicted
 
-    stages, logs = {"base": tested("base", sft.model, _ONE_TILE)}, {}
-    for name, recipe in (("sft", sft), ("grpo", grpo)):
-        log.info("== %s", name.upper())
-        logs[name] = train_on(recipe, rewards[name], steps, val, folder / name).log
-        stages[name] = tested(name, folder / name, {})
+    stages = {"base": tested("base", sft.model, _ONE_TILE)}
+    log.info("== SFT")
+    taught = train_on(sft, None, steps, val, folder / "sft")
+    stages["sft"] = tested("sft", taught.run, {})
+    log.info("== GRPO")
+    tuned = train_on(grpo, reward, steps, val, folder / second)
+    stages["grpo"] = tested(second, tuned.run, {})
 
-    blind = best_fixed_points(test, "task")
-    write_report(folder / "report.html", "clickwise demo", {"blind": blind} | stages, logs)
+    blind, report = best_fixed_points(test, "task"), Path(out, "report.html")
+    logs = {"sft": taught.log, f"grpo (step {tuned.kept_step} kept)": tuned.log}
+    write_report(report, "clickwise demo", {"blind": blind} | stages, logs)
     scores = {name: Result.of(predicted).metrics for name, predicted in stages.items()}
-    return Demonstration(scores, Result.of(blind).metrics, Path(out) / "report.html")
+    return Demonstration(scores, Result.of(blind).metrics, report, tuned.kept_step)
 
 
 def _screens(split: str, quick: bool) -> list[Step]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from clickwise.data import Source
-from clickwise.dialects import DIALECTS, Reply
+from clickwise.dialects import DIALECTS, Reply, View
 from clickwise.errors import InputError, choose
 from clickwise.rewards import load_reward, mean_parts
 from clickwise.scoring import POINT_RADIUS, PROTOCOLS, Scores, breakdown
@@ -49,7 +49,7 @@ def score(
 ) -> Result:
     """Score stored predictions.
 
-    A row's `prediction` stands, unless a dialect is named in which to read its `reply` again.
+    A row's `prediction` stands, unless `dialect` or `max_pixels` has its `reply` read again.
     """
     if not 0 <= radius <= 1:
         raise InputError("radius is a share of the screenshot's diagonal; keep it within 0 to 1")
@@ -57,7 +57,8 @@ def score(
     pay = load_reward(reward) if reward else None
     steps, earnings = [], []
     for step in Source.named(file).steps():
-        reply = _reply(step, dialect, max_pixels)
+        with step.blamed():
+            reply = _reply(step, dialect, max_pixels)
         if pay:
             earnings.append(pay(step, reply))
         unseen = replace(step.screenshot, source=None)  # so that memory holds no images
@@ -69,11 +70,14 @@ def score(
 
 def _reply(step: Step, dialect: str | None, max_pixels: int | None) -> Reply:
     if (stored := step.prediction) is None:
-        raise InputError(f"{step.origin}: there is nothing to score; add 'reply' or 'prediction'")
-    spoken = dialect or stored.dialect or "native"
-    read = parse(
-        stored.reply or "", size=step.screenshot.size, dialect=spoken, max_pixels=max_pixels
-    )
+        raise InputError("there is nothing to score; add 'reply' or 'prediction'")
+    size = step.screenshot.size
     if stored.reply is None:
-        return replace(read, action=stored.action, error=None)
-    return replace(read, action=stored.action) if stored.parsed and not dialect else read
+        return Reply("", View(size, size), stored.action)
+    spoken = choose("dialect", dialect or stored.dialect or "native", DIALECTS)
+    if stored.seen and not max_pixels:
+        read = spoken.read(stored.reply, View(size, stored.seen))
+    else:
+        read = spoken.read(stored.reply, spoken.frame.assume_view(size, max_pixels))
+    stands = stored.parsed and not dialect and not max_pixels
+    return replace(read, action=stored.action) if stands else read

@@ -1,7 +1,7 @@
 """train."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 class Trained:
     run: Path
     log: list[dict[str, Any]]  # the lines of metrics.jsonl
+    kept_step: int  # the step whose weights are the model: the last, unless keep_best is set
     validation: Scores | None
 
 
@@ -55,12 +56,12 @@ def train_on(
 ) -> Trained:
     from clickwise.training.loop import fit
 
-    run, predicted = fit(recipe, reward, steps, held, folder)
+    run, kept, predicted = fit(recipe, reward, steps, held, folder)
     stages = {"validation": predicted} if predicted else {}
     write_report(
         folder / "report.html", f"Run {folder.name}", stages, {recipe.method: run.metrics()}
     )
-    return Trained(folder, run.metrics(), Result.of(predicted).metrics if predicted else None)
+    return Trained(folder, run.metrics(), kept, Result.of(predicted).metrics if predicted else None)
 
 
 def _divide(
@@ -69,10 +70,7 @@ def _divide(
     """The steps to train on, and those to validate on."""
     if not sources:
         raise InputError("there is nothing to train on; name some data")
-    for source in sources:
-        if source.is_test_split:
-            raise InputError(f"{source.name} is a test split; train on another")
-    steps = require_pixels(step for source in sources for step in source.steps())
+    steps = require_pixels(step for source in sources for step in _trainable(source))
     if val is None:
         wanted = min(round(recipe.val_share * len(steps)), recipe.max_val_size)
         # Not the recipe's seed: a later stage must not validate on what an earlier one trained on.
@@ -81,6 +79,17 @@ def _divide(
     if seen := set(overlap(steps, held)):
         held = [step for step in held if step not in seen]
         if not held:
-            raise InputError(f"{val.name}: all its screenshots are trained on; leave --val out")
-        log.warning("%s: left out %d steps whose screenshot is trained on", val.name, len(seen))
+            raise InputError(
+                f"{val.name}: all its screenshots or episodes are trained on; leave --val out"
+            )
+        log.warning(
+            "%s: left out %d steps whose screenshot or episode is trained on", val.name, len(seen)
+        )
     return steps, held
+
+
+def _trainable(source: Source) -> Iterator[Step]:
+    for step in source.steps():
+        if source.is_for_testing(step):
+            raise InputError(f"{source.name} is a test split; train on another")
+        yield step
