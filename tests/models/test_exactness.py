@@ -55,6 +55,7 @@ def test_log_probs_and_gradients(model, weights, checkpointing, tmp_path):
 @pytest.mark.parametrize("plain", [False, True])
 def test_trees_cut_into_many_blocks_and_logit_chunks(model, plain, monkeypatch):
     monkeypatch.setattr(attention_kernels, "fused_attention_is_slow", lambda *_: plain)
+    monkeypatch.setattr(attention_kernels, "_FEWEST_PLAIN_SCORES", 0)
     monkeypatch.setattr(attention, "_BLOCK", 7)
     monkeypatch.setitem(decoder._LOGITS_AT_ONCE, "cpu", 1500)
     policy = policies.trainable(model, rank=0)

@@ -15,6 +15,7 @@ from clickwise.models.hardware import fused_attention_is_slow
 BY_HEAD = "clickwise_by_head"
 _SCORES_AT_ONCE = 1 << 20
 _MOST_PLAIN_KEYS = 2048  # plain products keep every score for the backward pass
+_FEWEST_PLAIN_SCORES = 1 << 16  # and compile a kernel for each new shape
 
 
 def masked_attention(
@@ -22,8 +23,9 @@ def masked_attention(
 ) -> Tensor:
     """`mask` is additive, [queries, keys] or [batch, 1, queries, keys]. None is causal."""
     batch, heads, length, width = query.shape
-    short = key.shape[2] <= _MOST_PLAIN_KEYS
-    if mask is not None and short and fused_attention_is_slow(query.device, query.dtype):
+    keys = key.shape[2]
+    middling = keys <= _MOST_PLAIN_KEYS and batch * heads * length * keys >= _FEWEST_PLAIN_SCORES
+    if mask is not None and middling and fused_attention_is_slow(query.device, query.dtype):
         # The query heads that share a key head become extra rows.
         scores = (query * scale).reshape(batch, key.shape[1], -1, width) @ key.mT
         shares = (scores.view(batch, heads, length, -1) + mask).softmax(-1)

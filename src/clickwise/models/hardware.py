@@ -1,6 +1,7 @@
 """Picking the device and the precision, and what is quick on them."""
 
 import ctypes
+import os
 import platform
 from functools import cache
 
@@ -52,7 +53,11 @@ def tune_process(device: torch.device) -> None:
     if device.type == "cuda":
         # cuDNN plans anew for each shape, and no two trees or decoding steps have the same.
         torch.backends.cuda.enable_cudnn_sdp(False)
-    elif platform.libc_ver()[0] == "glibc":
+        return
+    # oneDNN and torch each keep the kernels of 1,024 shapes, at about 0.5 MB a shape.
+    for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache_size, "320")
+    if platform.libc_ver()[0] == "glibc":
         # By default glibc hands large tensors back to the kernel, and each layer faults them in.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
