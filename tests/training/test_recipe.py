@@ -64,3 +64,10 @@ def test_each_epoch_has_every_step_with_screenshots_kept_together():
 def test_full_weights_get_a_gentler_rate_unless_one_is_given(name):
     assert load_recipe(name, {"lora_rank": 0}).learning_rate <= load_recipe(name).learning_rate / 20
     assert load_recipe(name, {"lora_rank": 0, "learning_rate": 0.5}).learning_rate == 0.5
+
+
+def test_a_short_run_reaches_its_learning_rate():
+    settings = {"batch_size": 1, "epochs": 1, "learning_rate": 1, "final_learning_rate_share": 0.5}
+    schedule = Schedule(made.dataset(5), load_recipe("sft", settings))
+    rates = [schedule.batch(number).learning_rate for number in (1, 2, 10, 99)]
+    assert rates == pytest.approx([0.5, 0.95, 0.55, 0.5])

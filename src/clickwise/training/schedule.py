@@ -45,6 +45,7 @@ class Schedule:
     def _learning_rate(self, number: int) -> float:
         """A linear rise, then a linear fall over `epochs`. `max_steps` does not bend it."""
         recipe = self._recipe
-        rise = min(1, number / max(1, recipe.warmup_steps))
+        warmup = min(recipe.warmup_steps, self._planned // 5)  # or a short run is all warm-up
+        rise = min(1, number / max(1, warmup))
         fall = (1 - recipe.final_learning_rate_share) * min(1, (number - 1) / self._planned)
         return recipe.learning_rate * rise * (1 - fall)
