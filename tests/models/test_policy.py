@@ -100,3 +100,10 @@ def test_pickled_weights_are_not_read(tmp_path):
     torch.save(tiny.smolvlm()[0].state_dict(), tmp_path / "pytorch_model.bin")
     with pytest.raises(InputError, match="safetensors"):
         policies.frozen(tmp_path)
+
+
+def test_a_mistyped_run_is_not_taken_for_a_hub_id(tmp_path, monkeypatch):
+    (tmp_path / "runs").mkdir()
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="runs/stf: no such model folder"):
+        policies.frozen("runs/stf")

@@ -43,6 +43,9 @@ def load_policy(
         folder /= "model"
         if not folder.is_dir():
             raise InputError(f"{model}: this run has not finished; repeat its train command")
+    # A mistyped runs/sft must not be looked up on the hub.
+    if not folder.exists() and (str(model).startswith(".") or Path(*folder.parts[:1]).exists()):
+        raise InputError(f"{model}: no such model folder or run; correct the path")
     name = str(folder.resolve()) if folder.exists() else str(model)
     where = pick_device(device)
     dtype = pick_dtype(where, precision)
