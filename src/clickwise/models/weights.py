@@ -146,9 +146,9 @@ def _with_adapter(model: Any, rank: int, alpha: float) -> Any:
 
 def save_policy(policy: Policy, folder: Path) -> None:
     """Weights, preprocessing and dialect together. An adapter names its base model."""
-    # The prompt is saved in full, so that a later wording cannot reach a trained model.
     is_adapter = isinstance(policy.model, PeftModel)
     base = base_identity(policy.model) if is_adapter else None
+    # The prompt is saved in full, so that a later wording cannot reach a trained model.
     settings = policy.settings.model_copy(update={"prompt": policy.template, "base": base})
     with staged(folder) as draft:
         options = {"save_embedding_layers": False} if is_adapter else {}

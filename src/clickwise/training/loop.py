@@ -98,7 +98,8 @@ def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequ
 
 def _resolved(recipe: Recipe, policy: Policy) -> Recipe:
     """With what was left to the model and the hardware filled in."""
-    return recipe.model_copy(update={key: policy.description()[key] for key in _MODEL_KEYS})
+    description = policy.description()
+    return recipe.model_copy(update={key: description[key] for key in _MODEL_KEYS})
 
 
 def _digests(

@@ -57,11 +57,10 @@ def train_on(
     from clickwise.training.loop import fit
 
     run, kept, predicted = fit(recipe, reward, steps, held, folder)
+    metrics = run.metrics()
     stages = {"validation": predicted} if predicted else {}
-    write_report(
-        folder / "report.html", f"Run {folder.name}", stages, {recipe.method: run.metrics()}
-    )
-    return Trained(folder, run.metrics(), kept, Result.of(predicted).metrics if predicted else None)
+    write_report(folder / "report.html", f"Run {folder.name}", stages, {recipe.method: metrics})
+    return Trained(folder, metrics, kept, Result.of(predicted).metrics if predicted else None)
 
 
 def _divide(
