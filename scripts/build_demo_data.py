@@ -1,14 +1,21 @@
-"""Render the screens that `clickwise demo` uses. Needs the `browser` extra and Chromium."""
+"""Render the screens that `clickwise demo` uses. Needs the `browser` extra and Chromium.
 
+python scripts/build_demo_data.py [clicks] [forms]
+"""
+
+import sys
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 
+from clickwise.annotation.selectors.offline import key_elements
 from clickwise.browser.chromium import open_page
-from clickwise.browser.miniwob import VIEWPORT, labelled_screens
+from clickwise.browser.miniwob import VIEWPORT, form_screens, labelled_screens
 from clickwise.data import write_steps
 
 FOLDER = Path(__file__).parents[1] / "src/clickwise/data/demo"
-TASKS = [
+FIRST_SEEDS = {"test": 0, "val": 10_000, "train": 20_000}
+CLICK_TASKS = [
     "click-button",
     "click-checkboxes",
     "click-dialog-2",
@@ -17,11 +24,33 @@ TASKS = [
     "click-test-2",
     "navigate-tree",
 ]
-# The first seed of each split, and its screens for each task.
-SPLITS = {"test": (0, 22), "val": (10_000, 12), "train": (20_000, 130)}
+FORM_TASKS = [
+    "choose-list",
+    "click-button",
+    "click-checkboxes",
+    "click-dialog-2",
+    "click-option",
+    "enter-text",
+    "login-user",
+    "multi-layouts",
+]
 
 
-def main():
+def with_key_elements(page, task, seeds):
+    """As `clickwise annotate --detector data` labels them."""
+    for steps in form_screens(page, task, seeds):
+        found = [replace(each, detector="data") for step in steps[:1] for each in step.candidates]
+        yield [replace(s, candidates=tuple(found), elements=key_elements(s, found)) for s in steps]
+
+
+# The ending of each set's file names, how its screens are made, and how many for each task.
+SETS = {
+    "clicks": ("", labelled_screens, CLICK_TASKS, {"test": 22, "val": 12, "train": 130}),
+    "forms": ("_forms", with_key_elements, FORM_TASKS, {"test": 20, "val": 8, "train": 80}),
+}
+
+
+def build(page, ending, screens_of, tasks, sizes):
     seen = set()
 
     def is_new(steps):
@@ -31,15 +60,16 @@ def main():
         seen.add(steps[0].screenshot.digest)
         return True
 
-    with open_page(VIEWPORT, pixel_ratio=2) as page:
-        for split, (first_seed, screens) in SPLITS.items():
-            steps = []
-            for task in TASKS:
-                fresh = filter(is_new, labelled_screens(page, task, count(first_seed)))
-                steps += [step for screen in islice(fresh, screens) for step in screen]
-            write_steps(steps, FOLDER / f"{split}.parquet")
-            print(f"{split}: {len(steps)} steps on {screens * len(TASKS)} screens")
+    for split, size in sizes.items():
+        steps = []
+        for task in tasks:
+            fresh = filter(is_new, screens_of(page, task, count(FIRST_SEEDS[split])))
+            steps += [step for screen in islice(fresh, size) for step in screen]
+        write_steps(steps, FOLDER / f"{split}{ending}.parquet")
+        print(f"{split}{ending}: {len(steps)} steps on {size * len(tasks)} screens")
 
 
 if __name__ == "__main__":
-    main()
+    with open_page(VIEWPORT, pixel_ratio=2) as page:
+        for name in sys.argv[1:] or SETS:
+            build(page, *SETS[name])

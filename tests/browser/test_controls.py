@@ -1,9 +1,10 @@
 import pytest
 
 from clickwise.browser.chromium import open_page
-from clickwise.browser.controls import Control, find_controls
+from clickwise.browser.controls import find_controls
 from clickwise.browser.miniwob import VIEWPORT, labelled_screens
 from clickwise.data import Source
+from clickwise.steps import Element
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,8 @@ def test_only_controls_that_can_be_named_and_reached(page):
         <button style="top: 120px"></button>
         <button style="top: 200px">Cut off</button>
     """)
-    assert find_controls(page, (0, 10, 160, 210)) == [Control("button", "Save", (20, 20, 80, 60))]
+    save = Element((20, 20, 80, 60), role="button", name="Save")
+    assert find_controls(page, (0, 10, 160, 210)) == [save]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,7 +1,6 @@
-// The named controls that a click can reach inside `area`, with boxes in CSS pixels.
+// The controls that a click can reach inside `area`, and their labels, with boxes in CSS pixels.
 ({ roles, area }) => {
-  const visibleBox = (element) => {
-    const rects = element.getClientRects();
+  const visibleBox = (element, rects = element.getClientRects()) => {
     if (rects.length !== 1) return null; // not drawn, or wrapped so that no one box is right
     const { left, top, right, bottom } = rects[0];
     const box = [
@@ -24,13 +23,40 @@
     return uncovered ? box : null;
   };
 
+  const plain = (text) => text.replace(/\s+/g, " ").trim();
+
+  // The first text in the nearest ancestor that holds this field and no other control.
+  const labelOf = (field) => {
+    const alone = (part) => part?.querySelectorAll("input, select, textarea, button").length === 1;
+    for (let part = field.parentElement; alone(part); part = part.parentElement) {
+      const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        const text = texts.currentNode;
+        if (plain(text.data) && !field.contains(text) && text.parentElement.checkVisibility()) {
+          const range = document.createRange();
+          range.selectNode(text);
+          const box = visibleBox(text.parentElement, range.getClientRects());
+          return { role: "label", name: plain(text.data), box };
+        }
+      }
+    }
+    return null;
+  };
+
+  const describe = (role, element) => {
+    const box = visibleBox(element);
+    if (!element.matches("input, select, textarea")) {
+      const name = plain(element.ariaLabel || element.textContent || element.title);
+      return name ? [{ role, name, box }] : [];
+    }
+    const label = labelOf(element);
+    const field = { role, name: plain(element.ariaLabel || ""), label: label?.name, box };
+    return label ? [field, label] : [field];
+  };
+
   return Object.entries(roles).flatMap(([role, selector]) =>
     [...document.querySelectorAll(selector)]
       .filter((element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true }))
-      .map((element) => ({
-        role,
-        name: (element.ariaLabel || element.textContent || element.title).replace(/\s+/g, " ").trim(),
-        box: visibleBox(element),
-      })),
+      .flatMap((element) => describe(role, element)),
   );
 };

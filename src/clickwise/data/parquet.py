@@ -24,7 +24,8 @@ _ACTION = pa.struct(
 _REGION = pa.struct(
     {"box": _NUMBERS, "polygon": pa.list_(_NUMBERS), "rank": pa.int32(), "banned": pa.bool_()}
 )
-_ELEMENTS = pa.list_(pa.struct({"box": _NUMBERS, "function": _TEXT, "usage": _TEXT}))
+_ELEMENT_TEXTS = ("function", "usage", "role", "name", "label", "detector", "selector")
+_ELEMENTS = pa.list_(pa.struct({"box": _NUMBERS} | dict.fromkeys(_ELEMENT_TEXTS, _TEXT)))
 _SCHEMA = pa.schema(
     {
         "version": pa.int32(),

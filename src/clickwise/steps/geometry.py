@@ -32,6 +32,22 @@ BOX_LAYOUTS: dict[str, Callable[..., tuple[float, float, float, float]]] = {
 }
 
 
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def shared_area(first: Box, second: Box) -> float:
+    width = min(first[2], second[2]) - max(first[0], second[0])
+    height = min(first[3], second[3]) - max(first[1], second[1])
+    return max(0, width) * max(0, height)
+
+
+def likeness(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    shared = shared_area(first, second)
+    return shared and shared / (area(first) + area(second) - shared)
+
+
 @dataclass(frozen=True, config=CHECKED)
 class Region:
     """A box or a polygon. With `rank` n it is for an action's nth point; `banned`, for none."""

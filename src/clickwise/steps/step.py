@@ -20,6 +20,20 @@ class Element:
     box: Box
     function: str | None = None
     usage: str | None = None
+    role: str | None = None  # such as "button"
+    name: str | None = None  # its accessible name, or the text that was read on it
+    label: str | None = None  # the text beside it that names it
+    detector: str | None = None  # what found it
+    selector: str | None = None  # what chose it as key, and described it
+
+    @property
+    def centre(self) -> Point:
+        left, top, right, bottom = self.box
+        return (left + right) / 2, (top + bottom) / 2
+
+    def contains(self, point: Point) -> bool:
+        left, top, right, bottom = self.box
+        return left <= point[0] <= right and top <= point[1] <= bottom
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from clickwise.dialects.grammars import native
+from clickwise.dialects.grammars import native, uiloop
 from clickwise.errors import InputError
 from clickwise.models.policy import Policy
 from clickwise.steps import Step
@@ -18,8 +18,8 @@ class Sft:
         self._policy, self._learner, self._recipe = policy, learner, recipe
         self._digits = policy.chat.digits() if recipe.label_spread else []
         dialect = policy.dialect
-        if self._digits and (dialect.grammar is not native or dialect.frame.decimals):
-            raise InputError("label_spread needs the native dialects' fixed digits; set it to 0")
+        if self._digits and (dialect.grammar not in (native, uiloop) or dialect.frame.decimals):
+            raise InputError("label_spread needs the fixed digits of native or uiloop; set it to 0")
 
     def step(self, batch: Batch) -> Outcome:
         policy, steps = self._policy, batch.steps

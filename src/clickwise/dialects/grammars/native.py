@@ -41,8 +41,8 @@ def read(text: str, frame: Frame) -> Parsed:
 
 
 def coordinates(text: str) -> list[tuple[int, int]]:
-    """The character span of each coordinate, x then y, before any text in what `write` made."""
-    return [number.span() for number in re.finditer("[0-9]+", text.partition('"')[0])]
+    """The character span of each coordinate, x then y, in a reply that we wrote."""
+    return [each.span() for each in re.finditer(f"([0-9]+)|{STRING}", text) if each[1]]
 
 
 def _call(action: Action, frame: Frame) -> str:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from clickwise.dialects.frames import Frame
 from clickwise.dialects.grammars import native
 from clickwise.dialects.grammars.scanning import NUMBER, Parsed, after_think
-from clickwise.steps import Action, Element, Region
+from clickwise.steps import Action, Element
 
 _ELEMENT = re.compile(
     rf"\belement\(\s*+({NUMBER})\s*+,\s*+({NUMBER})\s*+,\s*+({native.STRING})\s*+"
@@ -46,6 +46,6 @@ def read(text: str, frame: Frame) -> Parsed:
 
 
 def _line(element: Element, frame: Frame) -> str:
-    point = [native.spell(value, frame) for value in Region(element.box).centre]
+    point = [native.spell(value, frame) for value in element.centre]
     texts = [json.dumps(t or "", ensure_ascii=False) for t in (element.function, element.usage)]
     return f"element({','.join(point + texts)})"

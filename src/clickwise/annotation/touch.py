@@ -1,0 +1,22 @@
+"""Which elements a step's gold action touches."""
+
+from collections.abc import Sequence
+
+from clickwise.steps import Element, Point, Step
+from clickwise.steps.geometry import area, likeness
+
+
+def gold_points(step: Step) -> list[Point]:
+    """Every point of a script, since its one reply is explained by its one list."""
+    actions = (step.action, *step.then) if step.script else (step.action,)
+    return [point for action in actions if action.type != "scroll" for point in action.points]
+
+
+def touched(step: Step, point: Point, elements: Sequence[Element]) -> Element | None:
+    """Of the elements under a point, the one most like its target, or else the smallest."""
+    targets = [each.bounds for each in step.targets if not each.banned and each.contains(point)]
+
+    def fit(element: Element) -> tuple[float, float]:
+        return max((likeness(element.box, box) for box in targets), default=0), -area(element.box)
+
+    return max((each for each in elements if each.contains(point)), key=fit, default=None)
