@@ -18,6 +18,9 @@ MaxPixels = Annotated[int | None, Option(min=1, help="The most pixels that the m
 MaxReplyTokens = Annotated[int | None, Option(min=1, help="Where a reply is cut off.")]
 Zoom = Annotated[bool, Option("--zoom", help="Crop around each point, and predict again.")]
 ZoomShare = Annotated[float | None, Option(help="Zoom to this share of each side, not to half.")]
+Similarity = Annotated[
+    str, Option(help="How descriptions are compared: words, embedding or embedding:MODEL.")
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:1 and so on.")]
 Precision = Annotated[str, Option(help="auto, bf16 or fp32.")]
 BaseUrl = Annotated[str | None, Option(help="For openai:NAME: the endpoint, ending in /v1.")]

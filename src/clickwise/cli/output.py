@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 if TYPE_CHECKING:
     from clickwise.dialects import Reply
     from clickwise.scoring import Metric, Result, Scores
+    from clickwise.workflows.demonstration import Demonstration
 
 
 def printable(text: str) -> str:
@@ -36,7 +37,8 @@ def print_scores(rows: Mapping[str, "Scores"], headline: str = "accuracy") -> No
 
     first = next(iter(rows.values()))
     others = [name for name in first if name != headline and all(name in s for s in rows.values())]
-    others = others[:2] + others[2:][-1:]
+    if headline != "overall":  # which means little without its factors
+        others = others[:2] + others[2:][-1:]
     counted = first[headline].hits is not None
     headers = [headline, *(("95% interval", "hits") if counted else ("steps",)), *others]
     table = Table(
@@ -76,6 +78,18 @@ def print_result(result: "Result", as_json: bool) -> None:
         print(f"Likely cause of the misses: {finding}.")
 
 
+def print_demonstration(result: "Demonstration") -> None:
+    rows = {"blind": result.blind} | result.stages
+    print_scores(rows, "overall" if result.actions else "accuracy")
+    copying = ", described by the instruction" if result.actions else ""
+    print(f"blind is the best fixed point for each task{copying}.")
+    print(f"grpo is the model at step {result.grpo_step}, which validated best.")
+    if result.actions:
+        print("\nThe actions alone:")
+        print_scores(result.actions | {f"hints: {k}": each for k, each in result.study.items()})
+    print(f"Report: {result.report}")
+
+
 def _share(metric: "Metric", decimals: int = 1) -> str:
     return f"{metric.value:.{decimals}%}" if metric.total else "-"
 
@@ -89,17 +103,20 @@ def _hits(metric: "Metric") -> str:
 
 
 def print_reply(reply: "Reply", as_json: bool) -> None:
+    from clickwise import scoring
     from clickwise.data import action_to_json
 
     action = action_to_json(reply.action)
     if as_json:
         error, fault = (None, reply.error) if action else (reply.error, None)
         read = {"action": action, "error": error, "format_error": fault, "reply": reply.text}
-        print_json(read | ({} if reply.elements is None else {"elements": reply.elements}))
+        listed = [scoring.as_json(each) for each in reply.elements or ()]
+        print_json(read | ({} if reply.elements is None else {"elements": listed}))
     elif action:
-        for element in reply.elements or ():
-            x, y = element.box[:2]
-            print(printable(f"at ({x:.0f}, {y:.0f}): {element.function}; {element.usage}"))
+        for number, element in enumerate(reply.elements or (), 1):
+            x, y = element.centre
+            texts = "; ".join(filter(None, (element.function, element.usage)))
+            print(printable(f"{number}. at ({x:.0f}, {y:.0f}): {texts}"))
         print(printable(json.dumps(action, ensure_ascii=False)))
         if reply.error:
             print(f"not well formed: {printable(reply.error)}")

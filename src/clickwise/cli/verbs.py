@@ -24,11 +24,13 @@ from clickwise.cli.arguments import (
     Prompt,
     Protocol,
     Retries,
+    Similarity,
     Timeout,
     Zoom,
     ZoomShare,
 )
 from clickwise.cli.output import (
+    print_demonstration,
     print_json,
     print_reply,
     print_result,
@@ -62,10 +64,7 @@ def demo(
     if as_json:
         print_json(result)
     else:
-        print_scores({"blind": result.blind} | result.stages)
-        print("blind is the best fixed point for each task.")
-        print(f"grpo is the model at step {result.grpo_step}, which validated best.")
-        print(f"Report: {result.report}")
+        print_demonstration(result)
 
 
 @app.command(epilog=_example("check demo:val"))
@@ -107,7 +106,7 @@ def convert(
     epilog=_example("train lpo --data steps.jsonl --model runs/sft --out runs/lpo epochs=2")
 )
 def train(
-    recipe: Annotated[str, Argument(help="sft, lpo, default or a YAML file.")],
+    recipe: Annotated[str, Argument(help="sft, lpo, uiloop, default or a YAML file.")],
     data: Annotated[list[str], Option(help=f"{DATA} Repeat it to mix several, with ?weight=N.")],
     settings: Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")] = None,
     out: Annotated[Path | None, Option(help="The run folder; by default runs/RECIPE.")] = None,
@@ -134,6 +133,10 @@ def evaluate(
     data: Data,
     out: Annotated[Path, Option(help="The folder for predictions, scores and the report.")],
     protocol: Protocol = None,
+    similarity: Similarity = "words",
+    hints: Annotated[
+        str | None, Option(help="Describe the key elements in the prompt: right, none or wrong.")
+    ] = None,
     dialect: Dialect = None,
     prompt: Prompt = None,
     max_pixels: MaxPixels = None,
@@ -157,6 +160,8 @@ def evaluate(
         data,
         out,
         protocol=protocol,
+        similarity=similarity,
+        hints=hints,
         dialect=dialect,
         prompt=prompt,
         max_pixels=max_pixels,
@@ -188,6 +193,7 @@ def score(
     max_pixels: MaxPixels = None,
     reward: Annotated[str | None, Option(help="Also average: a name or FILE.py:NAME.")] = None,
     radius: Annotated[float, Option(help="Reach of a point label, in screen diagonals.")] = 0.02,
+    similarity: Similarity = "words",
     as_json: Json = False,
 ) -> None:
     """Score stored predictions, with no model."""
@@ -195,6 +201,7 @@ def score(
         file,
         data=data,
         protocol=protocol,
+        similarity=similarity,
         dialect=dialect,
         max_pixels=max_pixels,
         reward=reward,

@@ -6,7 +6,7 @@ from clickwise.data.records import ASSUMED_SIZE_TAG, UNKNOWN_SIZE
 from clickwise.data.rows import action_to_json
 from clickwise.data.shelf import Shelf
 from clickwise.data.sources import Source
-from clickwise.data.splits import by_screenshot, digest, overlap, split
+from clickwise.data.splits import by_screenshot, digest, overlap, split, with_elements
 from clickwise.data.store import write_steps
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "overlap",
     "require_pixels",
     "split",
+    "with_elements",
     "with_predictions",
     "write_steps",
 ]

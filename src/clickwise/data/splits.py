@@ -4,10 +4,11 @@ import hashlib
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from clickwise.data.rows import step_to_row
+from clickwise.errors import InputError
 from clickwise.steps import Query, Step
 
 Q = TypeVar("Q", bound=Query)
@@ -19,6 +20,17 @@ def by_screenshot(queries: Iterable[Q]) -> list[list[Q]]:
     for query in queries:
         groups[query.screenshot.digest].append(query)
     return list(groups.values())
+
+
+def with_elements(
+    steps: Iterable[Step], also: Callable[[Step], bool] = lambda step: False
+) -> tuple[list[Step], dict[str, int]]:
+    """The steps that have key elements, and how many were left out, by reason."""
+    given = list(steps)
+    if not (kept := [step for step in given if step.elements is not None or also(step)]):
+        raise InputError("no step has key 'elements'; add them with clickwise annotate")
+    missing = len(given) - len(kept)
+    return kept, {"they have no key elements": missing} if missing else {}
 
 
 def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], list[Step]]:

@@ -53,6 +53,10 @@ class Dialect:
     arguments: bool = True  # whether a well-formed action has its text or direction
     y_first: bool = False
 
+    @property
+    def lists_elements(self) -> bool:
+        return self.grammar is uiloop
+
     def template(self, purpose: Purpose = "act") -> str:
         text = built_in_template(self.prompts[purpose != "act"])
         if purpose == "point or refuse" and "refuse()" not in text:
@@ -104,12 +108,10 @@ class Dialect:
         if step.is_question:
             return step.action.text or ""
         answer = self.write(step.action, view, step.then if step.script else ())
-        if self.grammar is not uiloop:
+        if not self.lists_elements:
             return answer
         if step.elements is None:
-            raise InputError(
-                "this dialect lists key elements, and the step has none; add 'elements'"
-            )
+            raise InputError("this dialect lists key elements; add them with clickwise annotate")
         return (
             uiloop.listing(_placed(step.elements, self.to_model, view) or (), self.frame) + answer
         )

@@ -79,6 +79,19 @@ def dialect_named(name: str) -> Dialect:
     return dialect
 
 
+def in_own_frame(name: str, own: str | None) -> str:
+    """A bare `uiloop` takes the frame of the dialect that a model speaks already."""
+    if name.lower() != "uiloop" or not own:
+        return name
+    spoken = dialect_named(own)
+    if spoken.lists_elements:
+        return own
+    frames = (
+        f"@{key}" for key, frame in FRAMES.items() if frame is spoken.frame is not THOUSANDTHS
+    )
+    return "".join(["uiloop", *frames]) + "@yx" * spoken.y_first
+
+
 def published_dialect(model: str) -> str | None:
     """The dialect of a hub id, folder or served model that has a published checkpoint's name."""
     name = re.sub(r"-(?:awq|fp8|gptq-int\d)$", "", re.split(r"[/\\]|--", model.lower())[-1])

@@ -46,9 +46,10 @@ class Endpoint(Predictor):
             raise InputError(
                 "make concurrency 1 to 1024, timeout up to a day and retries 0 or more"
             )
-        if not (dialect := overrides.get("dialect") or published_dialect(name)):
+        own = published_dialect(name)
+        if not (dialect := overrides.get("dialect") or own):
             raise InputError(f"openai:{name}: {unknown_dialect()}")
-        super().__init__(Settings.load(None, overrides | {"dialect": dialect}))
+        super().__init__(Settings.load(None, overrides | {"dialect": dialect}, own))
         self._name, self._concurrency = name, concurrency
         self._key = os.environ.get("OPENAI_API_KEY", "").strip() or "none"  # the client wants one
         parts = urlsplit(base_url or "")

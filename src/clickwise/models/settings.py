@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt, ValidationError
 
-from clickwise.dialects import DIALECTS, check_template, dialect_named
+from clickwise.dialects import DIALECTS, check_template, dialect_named, in_own_frame
 from clickwise.errors import InputError, explain
 
 FILE = "clickwise.json"
@@ -39,13 +39,20 @@ class Settings(BaseModel):
     base: str | None = None  # the identity of the weights that an adapter was trained on
 
     @classmethod
-    def load(cls, path: Path | None, overrides: dict[str, object]) -> "Settings":
-        """Those saved in the file, if any, with the overrides that are not None."""
+    def load(
+        cls, path: Path | None, overrides: dict[str, object], own: str | None = None
+    ) -> "Settings":
+        """Those saved in the file, if any, with the overrides that are not None.
+
+        `own` is the dialect whose frame the model was pretrained in.
+        """
         try:
             saved = cls.model_validate_json(path.read_bytes()) if path else cls()
         except ValidationError as error:
             raise InputError(f"{path}: {explain(error, cls.model_fields)}") from None
         given = {key: value for key, value in overrides.items() if value is not None}
+        if "dialect" in given:
+            given["dialect"] = in_own_frame(str(given["dialect"]), saved.dialect or own)
         if saved.dialect and str(given.get("dialect", saved.dialect)).lower() != saved.dialect:
             saved = saved._without_dialects_own()
         try:

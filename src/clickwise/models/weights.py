@@ -25,6 +25,9 @@ from clickwise.models.unshared_policy import UnsharedPolicy
 
 log = logging.getLogger(__name__)
 
+# Every other architecture was pretrained in thousandths, or in no frame.
+_PRETRAINED_DIALECTS = {"qwen2_5_vl": "qwen2.5-vl"}
+
 
 def load_policy(
     model: str | Path,
@@ -54,11 +57,13 @@ def load_policy(
     tune_process(where)
     transformers.logging.disable_progress_bar()
     try:
-        settings = Settings.load(_file(name, FILE), overrides)
         adapter = PeftConfig.from_pretrained(name) if _file(name, "adapter_config.json") else None
         config = _config(name, adapter)
+        own = published_dialect(str(model).rstrip("/"))
+        pretrained = own or _PRETRAINED_DIALECTS.get(config.model_type)
+        settings = Settings.load(_file(name, FILE), overrides, pretrained)
         if not settings.dialect:
-            dialect = _inferred_dialect(str(model), config.model_type, for_training)
+            dialect = _inferred_dialect(str(model), own, config.model_type, for_training)
             settings = settings.model_copy(update={"dialect": dialect})
         weights, processor = _load(name, adapter, torch.float32 if fp32_weights else dtype)
     except InputError as error:
@@ -90,9 +95,8 @@ def default_model(device: str) -> str:
     return "Qwen/Qwen3-VL-4B-Instruct" if on_gpu else "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
-def _inferred_dialect(model: str, model_type: str, for_training: bool) -> str:
+def _inferred_dialect(model: str, dialect: str | None, model_type: str, for_training: bool) -> str:
     """Every family with a dialect of its own is built on Qwen, which so leaves it open."""
-    dialect = published_dialect(model.rstrip("/"))
     if not dialect and model_type.startswith("qwen") and not for_training:
         raise InputError(unknown_dialect())
     if dialect not in (None, "native"):

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clickwise.data.files import staged
 from clickwise.reporting.curves import HEIGHT, WIDTH, curves
-from clickwise.scoring import Protocol, Result, answered, breakdown, protocol_named
+from clickwise.scoring import Protocol, Result, Scores, answered, breakdown, protocol_named
 from clickwise.steps import Screenshot, Step
 
 _GALLERY = 48
@@ -26,10 +26,12 @@ def write_report(
     logs: Mapping[str, Sequence[dict[str, Any]]] | None = None,
     protocol: Protocol | None = None,
     result: Result | None = None,
+    asides: Mapping[str, Mapping[str, Scores]] | None = None,
 ) -> None:
     """`stages` holds the same steps, in the same order, as predicted at each stage.
 
-    The page also gives the notes and the method of `result`.
+    The page also gives the notes and the method of `result`, and under each heading of
+    `asides`, a table of accuracies.
     """
     measure = protocol or protocol_named("action")
     stages = {name: answered(steps) for name, steps in stages.items()}
@@ -48,6 +50,7 @@ def write_report(
         total=len(rows),
         protocol=measure,
         result=result,
+        asides=asides or {},
         verdict=partial(_verdict, measure),
         data_uri=_data_uri,
     )

@@ -16,11 +16,17 @@ from clickwise.dialects import Reply
 from clickwise.errors import InputError, choose, explain
 from clickwise.rewards.default import default
 from clickwise.rewards.lpo import lpo
+from clickwise.rewards.uiloop import uiloop
 from clickwise.steps import Step
 
 Reward = Callable[[Step, Reply], dict[str, float]]  # always has the key "total"
 
-REWARDS: dict[str, Callable[..., Any]] = {"default": default, "lpo": lpo}
+REWARDS: dict[str, Callable[..., Any]] = {"default": default, "lpo": lpo, "uiloop": uiloop}
+
+
+def needs_elements(name: str) -> bool:
+    """Whether a reward can pay only for steps that have key elements."""
+    return REWARDS.get(name.lower()) is uiloop
 
 
 def load_reward(name: str, options: Mapping[str, Any] | None = None) -> Reward:

@@ -1,11 +1,13 @@
 """Whether an action is right, and the protocols that turn verdicts into scores."""
 
-from clickwise.scoring.blind import best_fixed_points
+from clickwise.scoring.blind import best_fixed_points, copied_instructions
 from clickwise.scoring.diagnosis import diagnose
+from clickwise.scoring.elements import agreement
 from clickwise.scoring.judge import POINT_RADIUS, is_right, matches_but_for_points, right_actions
 from clickwise.scoring.metrics import Metric, Scores, breakdown
 from clickwise.scoring.protocols import Protocol, protocol_named
 from clickwise.scoring.result import Result, answered, as_json
+from clickwise.scoring.texts import Similarity, word_f1
 
 __all__ = [
     "POINT_RADIUS",
@@ -13,13 +15,17 @@ __all__ = [
     "Protocol",
     "Result",
     "Scores",
+    "Similarity",
+    "agreement",
     "answered",
     "as_json",
     "best_fixed_points",
     "breakdown",
+    "copied_instructions",
     "diagnose",
     "is_right",
     "matches_but_for_points",
     "protocol_named",
     "right_actions",
+    "word_f1",
 ]

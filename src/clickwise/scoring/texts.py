@@ -1,8 +1,32 @@
 """The ways in which benchmarks compare two texts."""
 
 import math
+import unicodedata
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Callable, Set
+
+import regex
+
+Similarity = Callable[[str, str], float]  # from 0 to 1
+
+_UNSPACED = "".join(
+    rf"\p{{{script}}}"
+    for script in ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
+)
+_WORD = regex.compile(rf"(?V1)[\w&&[{_UNSPACED}]]|[\w--[{_UNSPACED}]]+")
+
+
+def word_f1(first: str, second: str) -> float:
+    """Over lower-cased words, a repeat counting again. Scripts without spaces go by character."""
+    ours, theirs = _words(first), _words(second)
+    total = ours.total() + theirs.total()
+    return 2 * (ours & theirs).total() / total if total else 1.0
+
+
+def _words(text: str) -> Counter[str]:
+    """Punctuation counts only in a text that has nothing else, such as a button's "+"."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return Counter(_WORD.findall(folded) or folded.split())
 
 
 def set_f1(first: Set[str], second: Set[str]) -> float:

@@ -113,6 +113,11 @@ class Step(Query):
         return bool(self.choices or self.answers)
 
     @property
+    def own_candidates(self) -> tuple[Element, ...]:
+        """Those that came with the data. Detecting more must not move a benchmark's scores."""
+        return tuple(each for each in self.candidates or () if each.detector in (None, "data"))
+
+    @property
     def predicted(self) -> Action | None:
         return self.prediction.action if self.prediction else None
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import torch
 
-from clickwise.data import digest
+from clickwise.data import digest, with_elements
 from clickwise.errors import InputError
 from clickwise.models.identity import base_identity, files_digest
 from clickwise.models.policy import Policy
 from clickwise.models.trainable import make_trainable
 from clickwise.models.weights import default_model, load_policy, save_policy
-from clickwise.rewards import Reward
+from clickwise.rewards import Reward, needs_elements
 from clickwise.steps import Step
 from clickwise.training.grpo import Grpo
 from clickwise.training.learner import Learner
@@ -40,6 +40,7 @@ def fit(
         recipe = recipe.model_copy(update={"model": default_model(recipe.device)})
     with Run.claim(folder) as run:
         policy, learner, method = prepare(recipe, reward)
+        steps = _learnable(steps, recipe, policy)
         for step in (*steps, *val):
             policy.require_fit(step, recipe.max_prompt_tokens)
         for step in () if reward else steps:
@@ -92,6 +93,20 @@ def prepare(recipe: Recipe, reward: Reward | None) -> tuple[Policy, Learner, Sft
     learner = Learner(policy.model, recipe)
     method = Grpo(policy, learner, recipe, reward) if reward else Sft(policy, learner, recipe)
     return policy, learner, method
+
+
+def _learnable(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequence[Step]:
+    """Without unlabelled steps, where the right reply or the reward needs key elements."""
+    lists = policy.dialect.lists_elements
+    if not (lists if recipe.method == "sft" else needs_elements(recipe.reward)):
+        return steps
+    if not lists:
+        raise InputError(f"the {recipe.reward} reward pays for key elements; set dialect=uiloop")
+    in_words = recipe.method == "sft"  # a question's right reply lists nothing
+    kept, left_out = with_elements(steps, also=lambda step: in_words and step.is_question)
+    for reason, count in left_out.items():
+        log.warning("left out %d steps: %s", count, reason)
+    return kept
 
 
 def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequence[Step]) -> None:

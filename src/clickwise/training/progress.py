@@ -28,6 +28,10 @@ class Progress:
     def add(self, number: int, metrics: dict[str, float | None]) -> None:
         known = {name: value for name, value in metrics.items() if value is not None}
         self._unshown.append(known)
+        if number == 1 and known.get("reward/format") == 0:
+            log.warning(
+                "no reply is well formed, so none can be preferred; run sft in this dialect first"
+            )
         self._seconds.append(known["seconds"])
         due = sum(each["seconds"] for each in self._unshown) >= _SECONDS_BETWEEN_LINES
         if due or "val_accuracy" in known or number in (1, self._length):

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from clickwise.data.files import locked, staged
+from clickwise.dialects import dialect_named
 from clickwise.errors import InputError
 from clickwise.training.learner import Learner
 from clickwise.training.outcome import Outcome
@@ -105,7 +106,7 @@ class Run:
             if changes := [
                 f"{key} was {before[key]!r} and is now {now[key]!r}"
                 for key in now
-                if key in before and key not in _MAY_CHANGE and before[key] != now[key]
+                if key in before and key not in _MAY_CHANGE and _differ(key, before[key], now[key])
             ]:
                 raise InputError(
                     f"{self.folder} holds another run: {'; '.join(changes)}; choose another --out"
@@ -115,6 +116,11 @@ class Run:
         with staged(path) as draft:
             text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
             draft.write_text(text, encoding="utf-8")
+
+
+def _differ(key: str, before: Any, now: Any) -> bool:
+    """One dialect can have two names, as uiloop and uiloop@thousandths."""
+    return dialect_named(before) != dialect_named(now) if key == "dialect" else before != now
 
 
 def _saved_recipe(folder: Path) -> dict[str, Any] | None:

@@ -1,21 +1,40 @@
 """eval."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
-from clickwise.data import Source, digest, require_pixels, write_steps
+from clickwise.data import Source, digest, require_pixels, with_elements, write_steps
 from clickwise.dialects import Purpose
-from clickwise.errors import InputError
+from clickwise.errors import InputError, choose
 from clickwise.evaluation import Journal, predict_steps
 from clickwise.evaluation.folder import JOURNAL, claimed, write_json
+from clickwise.evaluation.hints import HINTS, with_hints
 from clickwise.models.predictor import Predictor, public_address
 from clickwise.reporting import write_report
 from clickwise.scoring import Protocol, Result, as_json, diagnose, protocol_named
 from clickwise.steps import Step
 from clickwise.workflows.inference import ENDPOINT_OPTIONS, ModelOptions, given, load, zoom_share
+from clickwise.workflows.similarities import similarity_named
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a model is put to the test, apart from its own options."""
+
+    protocol: str = "action"
+    zoom: float = 0
+    hints: str | None = None
+    similarity: str = "words"
+
+    def __post_init__(self) -> None:
+        protocol_named(self.protocol)
+        if self.hints:
+            choose("hints", self.hints, HINTS)
+        if self.hints and self.zoom:
+            raise InputError("hints give places on the whole screen, not on a crop; drop the zoom")
 
 
 def eval(
@@ -25,42 +44,55 @@ def eval(
     *,
     protocol: str | None = None,
     zoom: bool | float = False,
+    hints: str | None = None,
+    similarity: str = "words",
     **options: Unpack[ModelOptions],
 ) -> Result:
     """Predict every step, and write predictions.jsonl, result.json and report.html to `out`.
 
-    The same call again carries on from the replies that are already there.
+    The same call again carries on from the replies that are already there. `hints` puts right,
+    none or wrong descriptions of the key elements in the prompt.
     """
-    protocol_named(protocol or "action")
-    share, source = zoom_share(zoom), Source.named(data)
+    trial = Trial(protocol or "action", zoom_share(zoom), hints and hints.lower(), similarity)
+    source = Source.named(data)
     steps = require_pixels(source.steps())
-    rule = protocol_named(protocol or source.protocol(steps[0]))
-    return evaluate(model, steps, Path(out), rule, options, share, source.skipped)[1]
+    trial = replace(trial, protocol=protocol or source.protocol(steps[0]))
+    return evaluate(model, steps, Path(out), trial, options, source.skipped)[1]
 
 
 def evaluate(
     name: str | Path,
     steps: list[Step],
     out: Path,
-    protocol: Protocol,
+    trial: Trial,
     options: ModelOptions,
-    zoom: float = 0,
     skipped: Mapping[str, int] | None = None,
 ) -> tuple[list[Step], Result]:
     """The steps with their predictions, and their scores. Both are also stored in `out`."""
     own = given(options)
-    request = _request(name, steps, protocol, own, zoom)
+    protocol = protocol_named(trial.protocol, similarity=similarity_named(trial.similarity))
+    if protocol.needs_elements or trial.hints:
+        steps, left_out = with_elements(steps)
+        skipped = {**(skipped or {}), **left_out}
+    request = _request(name, steps, own, trial)
     with claimed(out, request):
         model = load(name, **own)
+        if protocol.needs_elements and not model.dialect.lists_elements:
+            raise InputError(
+                f"{name}: the {model.settings.dialect} dialect lists no key elements to score; "
+                "add --dialect uiloop"
+            )
         model.use_for(_purpose(protocol, steps))
+        if trial.hints:
+            steps = with_hints(steps, HINTS[trial.hints](steps), model)
         with Journal.at(out / JOURNAL, model) as journal:
-            predicted = predict_steps(model, steps, journal, zoom)
+            predicted = predict_steps(model, steps, journal, trial.zoom)
         predicted = [_made_for(protocol, step) for step in predicted]
         result = Result.of(predicted, protocol, skipped)
         if not result.steps:
             raise InputError(f"{name}: {result.notes[0]}; check the server, and repeat the command")
         result.notes.extend(_caveats(model, journal))
-        method = _method(model, journal, steps, zoom)
+        method = _method(model, journal, steps, trial)
         result = replace(result, diagnosis=diagnose(predicted), method=method)
         write_steps(predicted, out / "predictions.jsonl")
         write_json(out / "result.json", {"version": 1, "request": request} | as_json(result))
@@ -72,17 +104,18 @@ def evaluate(
 
 
 def _request(
-    name: str | Path, steps: list[Step], protocol: Protocol, options: dict[str, Any], zoom: float
+    name: str | Path, steps: list[Step], options: dict[str, Any], trial: Trial
 ) -> dict[str, Any]:
-    """How fast an endpoint is asked is no part of it."""
+    """How fast an endpoint is asked is no part of it, and nor is how texts are compared."""
     own = {key: value for key, value in options.items() if key not in ENDPOINT_OPTIONS}
     if address := options.get("base_url"):
         own["base_url"] = public_address(address)
     return {
         "model": str(Path(name).resolve()) if Path(name).exists() else str(name),
         "data": digest(steps),
-        "protocol": protocol.name,
-        "options": own | ({"zoom": zoom} if zoom else {}),
+        "protocol": trial.protocol.lower(),
+        "options": own
+        | {key: value for key in ("zoom", "hints") if (value := getattr(trial, key))},
     }
 
 
@@ -106,16 +139,20 @@ def _caveats(model: Predictor, journal: Journal) -> Iterator[str]:
         yield f"the server shrank {count} image(s), so their points are off; lower --max-pixels"
 
 
-def _method(model: Predictor, journal: Journal, steps: list[Step], zoom: float) -> dict[str, Any]:
+def _method(model: Predictor, journal: Journal, steps: list[Step], trial: Trial) -> dict[str, Any]:
     """Without a hub commit, the revision is what the server reports, or the weights' digest."""
     method, identity = model.description(), model.identity()
     served = ", ".join(sorted({each.revision or "" for each in journal.used} - {""}))
     if all(step.is_question for step in steps):
         method["prompt"] = "{instruction}"
+    if trial.hints:
+        method["hints"] = trial.hints
+    if protocol_named(trial.protocol).needs_elements:
+        method["similarity"] = trial.similarity
     return method | {
         "revision": method.get("revision") or served or identity,
         "identity": identity,
         "decoding": "greedy",
-        "zoom": zoom or None,
+        "zoom": trial.zoom or None,
         "clickwise": version("clickwise"),
     }

@@ -98,5 +98,5 @@ def predict(
         reply = replace(reply, action=refined(reply.action, look, model.dialect, second.view))
     if mark:
         Path(mark).parent.mkdir(parents=True, exist_ok=True)
-        mark_action(screenshot, reply.action).save(mark)
+        mark_action(screenshot, reply.action, reply.elements or ()).save(mark)
     return reply

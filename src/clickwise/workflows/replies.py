@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from clickwise.data import UNKNOWN_SIZE, Source, with_predictions
-from clickwise.dialects import Reply, View, dialect_named
+from clickwise.data import UNKNOWN_SIZE, Source, with_elements, with_predictions
+from clickwise.dialects import Reply, View, dialect_named, in_own_frame
 from clickwise.errors import InputError
 from clickwise.evaluation import refined
-from clickwise.rewards import load_reward, mean_parts
+from clickwise.rewards import mean_parts, needs_elements
 from clickwise.scoring import POINT_RADIUS, Result, diagnose, protocol_named
 from clickwise.steps import Prediction, Size, Step
+from clickwise.workflows.similarities import reward_named, similarity_named
 
 _BY_BOX = ("action", "grounding", "cuactspot")  # these can do without the screenshot's size
 
@@ -33,6 +35,7 @@ def score(
     max_pixels: int | None = None,
     reward: str | None = None,
     radius: float = POINT_RADIUS,
+    similarity: str = "words",
 ) -> Result:
     """Score stored predictions. With `data`, the file's rows need only an `id` and an answer.
 
@@ -43,7 +46,10 @@ def score(
     _require_positive(max_pixels)
     protocol_named(protocol or "action")
     dialect_named(dialect or "native")
-    pay = load_reward(reward) if reward else None
+    alike, by_elements = similarity_named(similarity), needs_elements(reward or "")
+    pay = (
+        reward_named(reward, {"similarity": similarity} if by_elements else {}) if reward else None
+    )
     source = Source.named(data or file)
     stored: Iterable[Step] = source.steps()
     if data:
@@ -61,20 +67,27 @@ def score(
                 reply.text or pay or rule.lower() not in _BY_BOX
             ):
                 raise InputError("the screenshot's size is not known; add its image, or a 'size'")
-        if pay and not prediction.failure:
+        if pay and not prediction.failure and not (by_elements and step.elements is None):
             earnings.append(pay(step, reply))
         unseen = replace(step.screenshot, source=None)  # so that memory holds no images
         steps.append(replace(step, screenshot=unseen, prediction=prediction))
 
-    result = Result.of(steps, protocol_named(rule, radius), source.skipped)
-    missing = [f"{unanswered} step(s) have no prediction and count as misses"] * bool(unanswered)
+    judge = protocol_named(rule, radius, alike)
+    notes = [f"{unanswered} step(s) have no prediction and count as misses"] * bool(unanswered)
+    method: dict[str, Any] = {"max_pixels": max_pixels}
+    if judge.needs_elements or by_elements:
+        labelled, left_out = with_elements(steps)
+        scope = "are not scored" if judge.needs_elements else "earn no reward"
+        notes += (f"{count} step(s) {scope}: {reason}" for reason, count in left_out.items())
+        steps, method["similarity"] = labelled if judge.needs_elements else steps, similarity
+    result = Result.of(steps, judge, source.skipped)
     dialects = {step.prediction.dialect for step in steps if step.prediction} - {None}
     return replace(
         result,
         rewards=mean_parts(earnings) if pay else None,
-        notes=missing + result.notes,
+        notes=notes + result.notes,
         diagnosis=diagnose(steps),
-        method={"dialect": ", ".join(sorted(map(str, dialects))) or None, "max_pixels": max_pixels},
+        method={"dialect": ", ".join(sorted(map(str, dialects))) or None} | method,
     )
 
 
@@ -92,17 +105,29 @@ def _read(step: Step, dialect: str | None, max_pixels: int | None) -> tuple[Repl
         return Reply(
             "", View(size, size), stored.action, None, stored.then, stored.elements
         ), stored
-    name = (dialect or stored.dialect or "native").lower()
+    name = (
+        in_own_frame(dialect, stored.dialect) if dialect else stored.dialect or "native"
+    ).lower()
     spoken = dialect_named(name)
 
     def view(seen: Size | None) -> View:
         return View(size, seen) if seen and not max_pixels else spoken.assume_view(size, max_pixels)
 
     reply = spoken.reply(step, stored.reply, view(stored.seen))
-    if stored.parsed and not dialect and not max_pixels:
+    stands = stored.parsed and not dialect and not max_pixels
+    if stored.elements is not None and (stands or not spoken.lists_elements):
+        reply = replace(reply, elements=stored.elements)
+    if stands:
         reply = replace(reply, action=stored.action, then=stored.then)
     elif stored.zoom:
         second = view(stored.zoom.seen_size)
         reply = replace(reply, action=refined(reply.action, stored.zoom, spoken, second))
     seen = reply.view.seen if stored.seen or max_pixels else None
-    return reply, replace(stored, action=reply.action, then=reply.then, dialect=name, seen=seen)
+    return reply, replace(
+        stored,
+        action=reply.action,
+        then=reply.then,
+        elements=reply.elements,
+        dialect=name,
+        seen=seen,
+    )

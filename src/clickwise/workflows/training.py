@@ -10,10 +10,11 @@ from typing import Any
 from clickwise.data import Source, overlap, require_pixels, split
 from clickwise.errors import InputError
 from clickwise.reporting import write_report
-from clickwise.rewards import Reward, load_reward
+from clickwise.rewards import Reward
 from clickwise.scoring import Result, Scores
 from clickwise.steps import Step
 from clickwise.training.recipe import Recipe, load_recipe
+from clickwise.workflows.similarities import reward_named
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def train(
 
 
 def reward_of(recipe: Recipe) -> Reward | None:
-    return load_reward(recipe.reward, recipe.reward_options) if recipe.method == "grpo" else None
+    return reward_named(recipe.reward, recipe.reward_options) if recipe.method == "grpo" else None
 
 
 def train_on(

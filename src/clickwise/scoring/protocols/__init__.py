@@ -9,10 +9,12 @@ from clickwise.scoring.judge import POINT_RADIUS, is_right
 from clickwise.scoring.metrics import Metric, Scores
 from clickwise.scoring.protocols import androidcontrol
 from clickwise.scoring.protocols.aitw import aitw
+from clickwise.scoring.protocols.comprehension import comprehension
 from clickwise.scoring.protocols.grounding import cuactspot, grounding
 from clickwise.scoring.protocols.mind2web import mind2web
 from clickwise.scoring.protocols.omniact import omniact
 from clickwise.scoring.protocols.visualwebbench import visualwebbench
+from clickwise.scoring.texts import Similarity, word_f1
 from clickwise.steps import Step
 
 
@@ -22,12 +24,18 @@ class Protocol:
     rule: Callable[[Sequence[Step]], Scores]
     headline: str  # the metric that says whether a step was right
 
+    @property
+    def needs_elements(self) -> bool:
+        return self.name == "ui-comprehension"
+
     def __call__(self, steps: Sequence[Step]) -> Scores:
         parsed = Metric.count(step.predicted is not None for step in steps)
         return self.rule(steps) | {"parsed": parsed}
 
 
-def protocol_named(name: str, radius: float = POINT_RADIUS) -> Protocol:
+def protocol_named(
+    name: str, radius: float = POINT_RADIUS, similarity: Similarity = word_f1
+) -> Protocol:
     """`radius` is the judge's reach around a label that is only a point."""
     rules: dict[str, tuple[Callable[[Sequence[Step]], Scores], str]] = {
         "action": (partial(_action, radius=radius), "accuracy"),
@@ -42,6 +50,10 @@ def protocol_named(name: str, radius: float = POINT_RADIUS) -> Protocol:
         "aitw": (aitw, "accuracy"),
         "omniact": (omniact, "action"),
         "visualwebbench": (visualwebbench, "score"),
+        "ui-comprehension": (
+            partial(comprehension, radius=radius, similarity=similarity),
+            "overall",
+        ),
     }
     return Protocol(name.lower(), *choose("protocol", name, rules))
 

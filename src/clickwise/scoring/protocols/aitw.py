@@ -63,7 +63,7 @@ def _is_exact(step: Step) -> bool:
 
 
 def _on_one_element(step: Step, action: Action) -> bool:
-    boxes = [each.box for each in step.candidates or ()] + [each.bounds for each in step.targets]
+    boxes = [each.box for each in step.own_candidates] + [each.bounds for each in step.targets]
     points = step.action.points[:1] + action.points[:1]
     regions = (_grown(box, step.screenshot.size) for box in boxes)
     return len(points) == 2 and any(all(map(region.contains, points)) for region in regions)

@@ -46,7 +46,7 @@ def _distance_penalty(step: Step, gold: Point, point: Point) -> float:
 
 def _box_of(step: Step, point: Point) -> tuple[float, float, float, float]:
     """The one centred nearest to the gold point, of those that hold it; or the judge's reach."""
-    regions = [*step.targets, *(Region(each.box) for each in step.candidates or ())]
+    regions = [*step.targets, *(Region(each.box) for each in step.own_candidates)]
     if holding := [region for region in regions if region.contains(point)]:
         return min(holding, key=lambda region: math.dist(region.centre, point)).bounds
     reach = POINT_RADIUS * math.hypot(*step.screenshot.size)
