@@ -13,6 +13,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from clickwise.data.formats.androidcontrol_extracts import action_of, extracted_step
+from clickwise.data.formats.androidcontrol_trees import forest_elements
+from clickwise.data.formats.candidates import asked_for
 from clickwise.data.formats.images import Images
 from clickwise.data.formats.reading import (
     Row,
@@ -39,14 +41,19 @@ Label = Callable[[int], tuple[Screenshot, Action, tuple[Region, ...]]]  # of an 
 
 
 def read_androidcontrol(
-    location: Location, *, split: str | None = None, level: str | None = None
+    location: Location,
+    *,
+    split: str | None = None,
+    level: str | None = None,
+    candidates: str = "no",
 ) -> Iterator[Record]:
     """At level `high` the instruction is the episode's goal; at `low`, the step's own."""
     low = choose("level", level or "high", {"high": False, "low": True})
+    listing = asked_for(candidates)
     location.unpack("android_control*.tar.gz")
     names = location.find("android_control-*", "*.tfrecord*", "*.parquet", "*.json", "*.jsonl")
     if shards := [name for name in names if _SHARD.search(name)]:
-        yield from _read_shards(location, shards, split, low)
+        yield from _read_shards(location, shards, split, low, listing)
         return
     names = [n for n in names if n.endswith(".parquet")] or [n for n in names if "split" not in n]
     split, names = in_split(location, names, split, "train|validation|test")
@@ -60,7 +67,7 @@ def read_androidcontrol(
 
 
 def _read_shards(
-    location: Location, shards: list[str], split: str | None, low: bool
+    location: Location, shards: list[str], split: str | None, low: bool, listing: bool
 ) -> Iterator[Record]:
     """Every shard mixes the splits, which splits.json lists by episode."""
     splits = _episode_lists(location, shards[0], "splits.json")
@@ -82,7 +89,11 @@ def _read_shards(
         goal = example["goal"][0].decode()
         instructions = _one_each(example["step_instructions"], example["actions"])
         labels = tags(split=split) | within
-        return _episode(number, goal, [each.decode() for each in instructions], label, low, labels)
+        texts = [each.decode() for each in instructions]
+        forests = example.get("accessibility_trees", ()) if listing else ()
+        if 0 < len(forests) < len(texts):
+            raise InputError(f"{len(texts)} actions have {len(forests)} trees; get the file again")
+        return _episode(number, goal, texts, label, low, labels, forests)
 
     for shard in shards:
         yield from convert(read_examples(location.path(shard)), make)
@@ -149,6 +160,7 @@ def _episode(
     label: Label,
     low: bool,
     labels: dict[str, str],
+    forests: Sequence[bytes] = (),
 ) -> Iterator[Record]:
     def make(index: int, instruction: str) -> Step:
         screenshot, action, targets = label(index)
@@ -162,6 +174,7 @@ def _episode(
             episode=str(number),
             history=tuple(each for each in instructions[:index] if each.strip()),
             targets=targets,
+            candidates=forest_elements(forests[index], screenshot.size) if forests else None,
             tags=labels | {"platform": "mobile", "level": "low" if low else "high"},
         )
 

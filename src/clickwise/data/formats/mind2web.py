@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from clickwise.data.formats import mind2web_candidates
+from clickwise.data.formats.candidates import asked_for
 from clickwise.data.formats.images import embedded
 from clickwise.data.formats.reading import Row, convert, in_split, on_screen, rows, tags
 from clickwise.data.location import Location
@@ -27,19 +29,21 @@ _COLUMNS = {
 
 
 def read_mind2web(
-    location: Location, *, split: str | None = None, window: str = "target"
+    location: Location, *, split: str | None = None, window: str = "target", candidates: str = "no"
 ) -> Iterator[Record]:
     """With `window=none` a step shows the whole page, and so gives nothing away."""
     cut = choose("window", window, {"target": True, "none": False})
+    listing = asked_for(candidates)
+    columns = _COLUMNS | mind2web_candidates.COLUMNS if listing else _COLUMNS
     names = location.find("*.parquet", "*.jsonl")
     if all(name.lower().endswith(".jsonl") for name in names):
         names = [name for name in names if "blocks" in name] or names
         split = split and split.replace("test_", "cross_")
     split, names = in_split(location, names, split, _SPLITS)
     for name in names:
-        placed, part = rows(location.path(name), _COLUMNS), split.replace("cross_", "test_")
+        placed, part = rows(location.path(name), columns), split.replace("cross_", "test_")
         if name.lower().endswith(".parquet"):
-            yield from convert(placed, partial(_from_table, split=part, cut=cut))
+            yield from convert(placed, partial(_from_table, split=part, cut=cut, listing=listing))
         elif cut:
             absent: dict[str, dict[int, Step]] = defaultdict(dict)
             yield from convert(placed, partial(_from_labels, absent=absent))
@@ -48,7 +52,7 @@ def read_mind2web(
             raise InputError(f"{location}: the labels alone give no page's size; drop ?window=")
 
 
-def _from_table(row: Row, split: str, cut: bool) -> Step:
+def _from_table(row: Row, split: str, cut: bool, listing: bool) -> Step:
     operation = json.loads(row["operation"])
     attributes = (json.loads(json.loads(each)["attributes"]) for each in row["pos_candidates"])
     rectangles = [each.get("bounding_box_rect") for each in attributes]
@@ -60,12 +64,16 @@ def _from_table(row: Row, split: str, cut: bool) -> Step:
     if not (row["screenshot"] or {}).get("bytes"):
         return replace(step, unusable="it has no screenshot")
     page = embedded(row["screenshot"])
-    if not cut or (page.size[0] <= WINDOW[0] and page.size[1] <= WINDOW[1]):
-        return _aimed_at(replace(step, screenshot=page), boxes, (0, 0))
-    shown = on_screen(_regions(boxes, (0, 0)), page.size)
-    left, top = corner = _corner(shown, page.size)
-    part = left, top, min(left + WINDOW[0], page.size[0]), min(top + WINDOW[1], page.size[1])
-    return _aimed_at(replace(step, screenshot=page.cropped(part), window=corner), boxes, corner)
+    step, corner = replace(step, screenshot=page), (0, 0)
+    if cut and (page.size[0] > WINDOW[0] or page.size[1] > WINDOW[1]):
+        shown = on_screen(_regions(boxes, (0, 0)), page.size)
+        left, top = corner = _corner(shown, page.size)
+        part = left, top, min(left + WINDOW[0], page.size[0]), min(top + WINDOW[1], page.size[1])
+        step = replace(step, screenshot=page.cropped(part), window=corner)
+    if listing:
+        elements = mind2web_candidates.page_elements(row, corner, step.screenshot.size)
+        step = replace(step, candidates=elements)
+    return _aimed_at(step, boxes, corner)
 
 
 def _from_labels(row: Row, absent: dict[str, dict[int, Step]]) -> Step:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from clickwise.data.formats.wire import fields, integers
 from clickwise.errors import InputError
 
 _MAX_RECORD_BYTES = 1 << 30
@@ -26,40 +27,13 @@ def read_examples(path: Path) -> Iterator[tuple[str, dict[str, list[Any]]]]:
 
 def _features(example: memoryview) -> dict[str, list[Any]]:
     features: dict[str, list[Any]] = {}
-    for _, entry in _fields(dict(_fields(example))[1]):
-        pair = dict(_fields(entry))
+    for _, entry in fields(dict(fields(example))[1]):
+        pair = dict(fields(entry))
         values = features[bytes(pair[1]).decode()] = []
-        for kind, listed in _fields(pair[2]):
-            for _, value in _fields(listed):
+        for kind, listed in fields(pair[2]):
+            for _, value in fields(listed):
                 if kind == 1:
                     values.append(bytes(value))
-                elif kind == 3:  # one integer, or several packed together
-                    values += [value] if isinstance(value, int) else _packed(value)
+                elif kind == 3:
+                    values += integers(value)
     return features
-
-
-def _fields(message: memoryview) -> Iterator[tuple[int, Any]]:
-    """The number and value of each field of a protocol buffer: an integer, or bytes."""
-    while message:
-        key, message = _varint(message)
-        value, message = _varint(message)
-        if key & 7 == 0:
-            yield key >> 3, value
-        else:
-            yield key >> 3, message[:value]
-            message = message[value:]
-
-
-def _packed(data: memoryview) -> Iterator[int]:
-    while data:
-        value, data = _varint(data)
-        yield value
-
-
-def _varint(data: memoryview) -> tuple[int, memoryview]:
-    value = 0
-    for index, byte in enumerate(data[:10]):
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, data[index + 1 :]
-    raise ValueError("a number does not end")
