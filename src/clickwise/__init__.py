@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from clickwise.errors import InputError
 
 if TYPE_CHECKING:
+    from clickwise.workflows.annotating import annotate
     from clickwise.workflows.datasets import check, convert
     from clickwise.workflows.demonstration import demo
     from clickwise.workflows.evaluating import eval
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "annotate",
     "check",
     "convert",
     "demo",
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 _WORKFLOWS = {
+    "annotate": "annotating",
     "check": "datasets",
     "convert": "datasets",
     "demo": "demonstration",

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 if TYPE_CHECKING:
     from clickwise.dialects import Reply
     from clickwise.scoring import Metric, Result, Scores
+    from clickwise.workflows.annotating import Annotated
     from clickwise.workflows.demonstration import Demonstration
 
 
@@ -76,6 +77,21 @@ def print_result(result: "Result", as_json: bool) -> None:
         print(f"Note: {printable(note)}.")
     for finding in result.diagnosis:
         print(f"Likely cause of the misses: {finding}.")
+
+
+def print_annotation(result: "Annotated", as_json: bool) -> None:
+    from clickwise import scoring
+
+    if as_json:
+        files = {"out": result.out, "page": result.page} if result.out else {}
+        print_json(scoring.as_json(result.plan or result.statistics) | files)
+    elif plan := result.plan:
+        print(f"{plan.steps:,} steps, {plan.screenshots_to_detect:,} screenshots to detect")
+        retried = f", or up to {plan.most_requests:,} if every answer is refused"
+        print(f"{plan.requests:,} requests to the selector{retried if plan.requests else ''}")
+    elif result.statistics:
+        print("\n".join(map(printable, result.statistics.lines())))
+        print(f"Steps: {result.out}\nPage: {result.page}")
 
 
 def print_demonstration(result: "Demonstration") -> None:

@@ -30,6 +30,7 @@ from clickwise.cli.arguments import (
     ZoomShare,
 )
 from clickwise.cli.output import (
+    print_annotation,
     print_demonstration,
     print_json,
     print_reply,
@@ -50,6 +51,12 @@ app = typer.Typer(
 
 def _example(command: str) -> str:
     return f"\b\nExample:\n  clickwise {command}"
+
+
+def _exit_if_failed(count: int) -> None:
+    if count:
+        print(f"{count} request(s) failed; repeat the command to retry them", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 @app.command(epilog=_example("demo --out runs/demo"))
@@ -100,6 +107,56 @@ def convert(
         print_json({"steps": steps, "out": out})
     else:
         print(f"Wrote {steps} steps to {out}")
+
+
+@app.command(epilog=_example("annotate demo:val --out labelled.jsonl"))
+def annotate(
+    data: Data,
+    out: Annotated[Path, Option(help="A .jsonl or .parquet file.")],
+    detector: Annotated[
+        str, Option(help="data, local or omniparser. auto is data, or local where that has none.")
+    ] = "auto",
+    detector_url: Annotated[str | None, Option(help="A running OmniParser V2 server.")] = None,
+    selector: Annotated[
+        str, Option(help="offline, or a vision model: a hub id, a folder or openai:NAME.")
+    ] = "offline",
+    attempts: Annotated[int, Option(help="A model's answers before a step is rejected.")] = 3,
+    relabel: Annotated[bool, Option("--relabel", help="Also steps that have elements.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count the requests.")] = False,
+    max_pixels: MaxPixels = None,
+    max_reply_tokens: MaxReplyTokens = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    base_url: BaseUrl = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = None,
+    retries: Retries = None,
+    as_json: Json = False,
+) -> None:
+    """Add key elements to a dataset's steps, for UILoop.
+
+    The same command again resumes. Exits with 1 if some requests failed.
+    """
+    result = clickwise.annotate(
+        data,
+        out,
+        detector=detector,
+        detector_url=detector_url,
+        selector=selector,
+        attempts=attempts,
+        relabel=relabel,
+        dry_run=dry_run,
+        max_pixels=max_pixels,
+        max_reply_tokens=max_reply_tokens,
+        device=device,
+        precision=precision,
+        base_url=base_url,
+        concurrency=concurrency,
+        timeout=timeout,
+        retries=retries,
+    )
+    print_annotation(result, as_json)
+    _exit_if_failed(result.statistics.failed if result.statistics else 0)
 
 
 @app.command(
@@ -177,11 +234,7 @@ def evaluate(
     print_result(result, as_json)
     if not as_json:
         print(f"Report: {out / 'report.html'}")
-    if result.failed:
-        print(
-            f"{result.failed} request(s) failed; repeat the command to retry them", file=sys.stderr
-        )
-        raise typer.Exit(1)
+    _exit_if_failed(result.failed)
 
 
 @app.command(epilog=_example("score runs/eval/predictions.jsonl --reward lpo"))

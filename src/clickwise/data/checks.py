@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -63,15 +63,20 @@ def examine(records: Iterable[Record]) -> Findings:
     )
 
 
-def require_pixels(steps: Iterable[Step]) -> list[Step]:
-    """The steps, once every one of their images is known to decode. None stays in memory."""
+def require_pixels(
+    steps: Iterable[Step], needed: Callable[[Step], bool] = lambda step: not step.unusable
+) -> list[Step]:
+    """The steps, once every one of their images is known to decode. None stays in memory.
+
+    A step may have no image if its pixels are not `needed`.
+    """
     shelf, checked = Shelf(), []
     for step, cause in _Images().checking(steps):
         assert isinstance(step, Step)
         with step.blamed():
             if cause:
                 raise InputError(cause)
-            if not step.screenshot.source and not step.unusable:
+            if not step.screenshot.source and needed(step):
                 step.screenshot.pixels()
         checked.append(replace(step, screenshot=shelf.keep(step.screenshot)))
     return checked

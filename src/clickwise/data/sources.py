@@ -74,6 +74,11 @@ class Source:
         except ValueError:
             return 0
 
+    def with_candidates(self) -> "Source":
+        """Also reading each screen's DOM or accessibility tree, where the format has one."""
+        wanted = {"candidates": "yes"} if "candidates" in _own_options(self.format) else {}
+        return replace(self, options=wanted | self.options)
+
     def protocol(self, step: Step) -> str:
         """The rule that these steps are scored by, unless the user names another."""
         own = self.format.protocol

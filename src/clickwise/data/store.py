@@ -43,6 +43,10 @@ def write_steps(steps: Iterable[Step], path: Path) -> None:
     _codec(path).write(steps, path)
 
 
+def require_native(path: Path) -> None:
+    _codec(path)
+
+
 def _codec(path: Path) -> ModuleType:
     suffix = path.suffix.lower()
     if suffix not in (".jsonl", ".parquet"):

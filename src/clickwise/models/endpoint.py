@@ -6,8 +6,6 @@ import logging
 import os
 import random
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from threading import Event
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,13 +16,13 @@ from clickwise.dialects import View, published_dialect
 from clickwise.dialects.frames import RESIZED
 from clickwise.errors import InputError
 from clickwise.models.predictor import Answer, Deliver, Predictor, public_address
+from clickwise.models.requests import require_sound, send_all
 from clickwise.models.settings import Settings, unknown_dialect
 from clickwise.steps import Query
 from clickwise.steps.screenshot import as_png
 
 log = logging.getLogger(__name__)
 
-_MOST_FAILURES_IN_A_ROW = 20
 _BAD_REQUESTS = ("HTTP 400", "HTTP 413", "HTTP 422")
 _BROKEN_OFF = ("error", "abort", "content_filter")
 
@@ -42,10 +40,7 @@ class Endpoint(Predictor):
         **overrides: object,
     ) -> None:
         self._address = public_address(base_url or "")
-        if not (1 <= concurrency <= 1024 and 0 < timeout <= 86_400 and retries >= 0):
-            raise InputError(
-                "make concurrency 1 to 1024, timeout up to a day and retries 0 or more"
-            )
+        require_sound(concurrency, timeout, retries)
         own = published_dialect(name)
         if not (dialect := overrides.get("dialect") or own):
             raise InputError(f"openai:{name}: {unknown_dialect()}")
@@ -77,30 +72,15 @@ class Endpoint(Predictor):
         }
 
     def answer(self, queries: Sequence[Query], deliver: Deliver) -> None:
-        """However this ends, a request that has been sent is waited for and delivered."""
-        stopped, failures = Event(), 0
-
         def ask(index: int) -> str | None:
             """What is wrong with the server, if it is not just this request that it refuses."""
-            if stopped.is_set():
-                return None
             deliver({index: (answer := self._ask(queries[index]))})
             return None if str(answer.failure).startswith(_BAD_REQUESTS) else answer.failure
 
         # Shuffled, so that a run of screenshots that break the server cannot block all the rest.
         place = {query.screenshot.digest: random.random() for query in queries}
         order = sorted(range(len(queries)), key=lambda i: place[queries[i].screenshot.digest])
-        with ThreadPoolExecutor(self._concurrency) as pool:
-            try:
-                for done in as_completed([pool.submit(ask, index) for index in order]):
-                    failures = failures + 1 if done.result() else 0
-                    if failures == _MOST_FAILURES_IN_A_ROW:
-                        raise InputError(
-                            f"{self._address}: {failures} requests in a row failed "
-                            f"({done.result()}); check the server, and repeat the command"
-                        )
-            finally:
-                stopped.set()
+        send_all(ask, order, self._concurrency, self._address)
 
     def _ask(self, query: Query) -> Answer:
         view, (layout, fill) = self.view(query), self.layout(query)

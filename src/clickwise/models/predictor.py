@@ -28,7 +28,9 @@ class Answer:
 Deliver = Callable[[dict[int, Answer]], None]  # by the query's index; called from any thread
 
 
-def public_address(base_url: str) -> str:
+def public_address(
+    base_url: str, wanted: str = "--base-url, as in http://localhost:8000/v1"
+) -> str:
     """An endpoint's address as it is recorded: with no password or token."""
     try:
         address = urlsplit(base_url)
@@ -39,7 +41,7 @@ def public_address(base_url: str) -> str:
             )
     except ValueError:
         pass
-    raise InputError("an endpoint needs a --base-url, as in http://localhost:8000/v1")
+    raise InputError(f"an endpoint needs a {wanted}")
 
 
 class Predictor(ABC):

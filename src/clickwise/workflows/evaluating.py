@@ -85,8 +85,8 @@ def evaluate(
         model.use_for(_purpose(protocol, steps))
         if trial.hints:
             steps = with_hints(steps, HINTS[trial.hints](steps), model)
-        with Journal.at(out / JOURNAL, model) as journal:
-            predicted = predict_steps(model, steps, journal, trial.zoom)
+        journal = Journal(out / JOURNAL, model)
+        predicted = predict_steps(model, steps, journal, trial.zoom)
         predicted = [_made_for(protocol, step) for step in predicted]
         result = Result.of(predicted, protocol, skipped)
         if not result.steps:

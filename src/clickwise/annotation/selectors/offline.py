@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from clickwise.annotation.selectors import Screen, Selection, Unlabelled
 from clickwise.annotation.touch import gold_points, touched
 from clickwise.steps import Element, Step
 
@@ -23,6 +24,20 @@ _USAGES = {
 }
 
 
+class Offline:
+    def select(self, screens: Mapping[int, Screen]) -> dict[int, Selection]:
+        return {index: _selection(*screen) for index, screen in screens.items()}
+
+    def requests(self, screens: Mapping[int, Screen], undetected: int) -> tuple[int, int]:
+        return 0, 0
+
+
+def _selection(step: Step, elements: Sequence[Element]) -> Selection:
+    if step.action.type in ("type", "select") and not gold_points(step):
+        return Unlabelled("skipped", "the action has no point, so no rule can tell its field")
+    return key_elements(step, elements)
+
+
 def key_elements(step: Step, elements: Sequence[Element]) -> tuple[Element, ...]:
     """What the action touches, its label, and any other element that the instruction quotes."""
     chosen: dict[Element, Element] = {}
@@ -35,7 +50,7 @@ def key_elements(step: Step, elements: Sequence[Element]) -> tuple[Element, ...]
         if target := touched(step, point, elements):
             label = _label_of(target, elements)
             action = next(each for each in (step.action, *step.then) if point in each.points)
-            choose(target, _USAGES.get(action.type, "click it"), label and _text(label))
+            choose(target, _USAGES.get(action.type, "click it"), _text(label) if label else None)
             if label:
                 choose(label, "read it")
     for element in _quoted(step, elements, {_folded(_text(each)) for each in chosen}):

@@ -1,0 +1,51 @@
+"""Putting queries to a model, each distinct one once."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+
+from clickwise.evaluation.journal import Journal
+from clickwise.models.predictor import Answer, Predictor
+from clickwise.steps import Query
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+def ask(
+    model: Predictor, queries: Mapping[int, Query], journal: Journal | None
+) -> dict[int, Answer]:
+    """What the journal holds is not asked again, and nor is a query that is there twice."""
+    keys = {
+        index: journal.key(query) if journal else str(index) for index, query in queries.items()
+    }
+    answers = journal.answers if journal else {}
+    new = {keys[index]: query for index, query in queries.items() if keys[index] not in answers}
+    if known := sum(key in answers for key in keys.values()):
+        log.info("resuming: %d of %d replies are already there", known, len(queries))
+    order, count = list(new), counter("answered", len(new))
+
+    def deliver(ready: dict[int, Answer]) -> None:
+        (journal.add if journal else answers.update)({order[i]: each for i, each in ready.items()})
+        count(len(ready))
+
+    if new:
+        model.answer(list(new.values()), deliver)
+    if journal:
+        journal.used += (answers[key] for key in keys.values())
+    return {index: answers[key] for index, key in keys.items()}
+
+
+def counter(verb: str, total: int) -> Callable[[int], None]:
+    """Adds up what is done, and logs it every few seconds."""
+    done, reported = 0, time.monotonic()
+
+    def count(more: int) -> None:
+        nonlocal done, reported
+        done += more
+        if done < total and time.monotonic() - reported > _SECONDS_BETWEEN_LINES:
+            reported = time.monotonic()
+            log.info("%s %d/%d", verb, done, total)
+
+    return count

@@ -1,0 +1,113 @@
+"""annotate."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from clickwise.annotation.detectors import Detections, Detector
+from clickwise.annotation.folder import Workplace
+from clickwise.annotation.pipeline import Pipeline, Plan, Scope
+from clickwise.annotation.selectors import Selector
+from clickwise.annotation.selectors.offline import Offline
+from clickwise.annotation.selectors.vision import VisionSelector
+from clickwise.annotation.statistics import Statistics
+from clickwise.data import Source, require_pixels
+from clickwise.data.files import locked
+from clickwise.errors import InputError, choose
+from clickwise.evaluation.folder import JOURNAL, write_json
+from clickwise.reporting.labels import write_labels
+from clickwise.scoring import as_json
+from clickwise.workflows.inference import ENDPOINT, ModelOptions, given, load
+
+_PACING = ("concurrency", "timeout", "retries")
+# Whether each detector takes a step's own elements, and whether it looks at pixels.
+_DETECTORS = {"auto": (1, 1), "data": (1, 0), "local": (0, 1), "omniparser": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """A dry run has only the plan, and a real one all but the plan."""
+
+    out: Path | None = None
+    page: Path | None = None
+    statistics: Statistics | None = None
+    plan: Plan | None = None
+
+
+def annotate(
+    data: str | Path,
+    out: str | Path,
+    *,
+    detector: str = "auto",
+    detector_url: str | None = None,
+    selector: str | Path = "offline",
+    attempts: int = 3,
+    relabel: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[ModelOptions],
+) -> Annotated:
+    """Write `data` to `out` with key elements. The same call again asks only what is unanswered.
+
+    `selector` is offline, or a model as `load` takes it. A dry run sends and writes nothing.
+    """
+    use_data, use_pixels = map(bool, choose("detector", detector, _DETECTORS))
+    scope = Scope(use_data, use_pixels, relabel)
+    if not 1 <= attempts <= 10:
+        raise InputError("make attempts 1 to 10")
+    is_offline = str(selector).lower() == "offline"
+    pacing, own = _divided(given(options), detector.lower(), detector_url, str(selector))
+    place, source = Workplace(Path(out).expanduser()), Source.named(data)
+    place.require_free()
+    if place.out.exists() and place.out.resolve() == Path(str(data).partition("?")[0]).resolve():
+        raise InputError(f"{out} is the data itself; name another file")
+    steps = require_pixels(
+        (source.with_candidates() if use_data else source).steps(),
+        scope.is_detected if is_offline else scope.is_wanted,
+    )
+
+    is_needed = any(map(scope.is_detected, steps))
+    finder = _detector(detector.lower(), detector_url, pacing) if is_needed else None
+    model = None if is_offline else load(selector, **own)
+    with nullcontext() if dry_run else locked(place.folder, "annotating"):
+        detections = Detections(finder, place.folder / "detections.jsonl") if finder else None
+        chooser: Selector = Offline()
+        if model:
+            chooser = VisionSelector(model, str(selector), place.folder / JOURNAL, attempts)
+        pipeline = Pipeline(scope, detections, chooser)
+        if dry_run:
+            return Annotated(plan=pipeline.plan(steps))
+        labels = pipeline.run(steps)
+        place.write(each.step for each in labels)
+        statistics, page = Statistics.of(labels), place.folder / "labels.html"
+        write_json(place.folder / "statistics.json", {"version": 1} | as_json(statistics))
+        write_labels(page, f"Key elements in {place.out.name}", labels, statistics)
+    return Annotated(place.out, page, statistics)
+
+
+def _divided(
+    options: dict[str, Any], detector: str, url: str | None, selector: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options for OmniParser's server, and for the selector's model. None may go unused."""
+    if url and detector != "omniparser":
+        raise InputError("--detector-url is for OmniParser's server; add --detector omniparser")
+    pacing = {key: options[key] for key in _PACING if key in options and detector == "omniparser"}
+    if not selector.startswith(ENDPOINT):
+        options = {key: each for key, each in options.items() if key not in pacing}
+    for key in options if selector.lower() == "offline" else options.keys() & {"dialect", "prompt"}:
+        raise InputError(f"the selector {selector} has no use for {key}; leave it out")
+    return pacing, {
+        "dialect": "native",
+        "prompt": "{instruction}",
+        "max_reply_tokens": 1024,
+    } | options
+
+
+def _detector(name: str, url: str | None, pacing: dict[str, Any]) -> Detector:
+    if name == "omniparser":
+        from clickwise.annotation.detectors.omniparser import OmniParser
+
+        return OmniParser(url, **pacing)
+    from clickwise.annotation.detectors.local import LocalDetector
+
+    return LocalDetector()
