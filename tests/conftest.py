@@ -2,6 +2,7 @@ from functools import cache
 
 import made
 import pytest
+import scripted
 from hypothesis import settings
 
 from clickwise.data import write_steps
@@ -44,6 +45,12 @@ def model(request, tiny_model):
 def architecture(request, tiny_model):
     """Each one that is on the prefix tree."""
     return tiny_model(request.param)
+
+
+@pytest.fixture
+def server():
+    with scripted.completions() as state:
+        yield state
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import made
 import pytest
 from PIL import Image
 
-VERBS = ["check", "convert", "demo", "eval", "parse", "predict", "score", "train"]
+VERBS = ["annotate", "check", "convert", "demo", "eval", "parse", "predict", "score", "train"]
 
 
 @pytest.mark.parametrize("verb", VERBS)

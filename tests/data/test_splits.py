@@ -1,4 +1,5 @@
 import made
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,9 +30,12 @@ def test_a_split_is_as_large_as_asked_and_repeats():
     assert split(steps, 6, 0) == split(steps, 6, 0) != split(steps, 6, 1)
 
 
-def test_the_bundled_splits_share_no_screen():
-    splits = [list(Source.named(f"demo:{name}").steps()) for name in ("train", "val", "test")]
+@pytest.mark.parametrize("ending", ["", "_forms"])
+def test_the_bundled_splits_share_no_screen(ending):
+    splits = [
+        list(Source.named(f"demo:{name}{ending}").steps()) for name in ("train", "val", "test")
+    ]
     screens = [screen[0].screenshot for steps in splits for screen in by_screenshot(steps)]
     assert len({screen.pixels().tobytes() for screen in screens}) == len(screens)
     assert len(splits[2]) >= 400
-    assert {"click-link", "click-checkboxes"} < {step.tags["task"] for step in splits[2]}
+    assert {"click-option", "click-checkboxes"} < {step.tags["task"] for step in splits[2]}

@@ -1,21 +1,18 @@
 """Evaluating through the openai client, against a scripted server."""
 
-import base64
-import io
 import json
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler
 from threading import Barrier, Event, Lock
-from types import SimpleNamespace
 
 import made
 import numpy as np
 import pytest
 from PIL import Image
+from scripted import image_of, text_of
 
 import clickwise
 from clickwise import InputError
@@ -23,43 +20,6 @@ from clickwise.data import write_steps
 from clickwise.steps import Screenshot
 
 BROKEN_OFF = b'{"choices": [{"message": {"content": null}, "finish_reason": "error"}]}'
-
-
-def text_of(request):
-    return request["messages"][-1]["content"][-1].get("text", "")
-
-
-def image_of(request):
-    [part] = [each for each in request["messages"][-1]["content"] if "image_url" in each]
-    return Image.open(io.BytesIO(base64.b64decode(part["image_url"]["url"].partition(",")[2])))
-
-
-@pytest.fixture
-def server():
-    """`reply` turns a request into a text, a message, an HTTP status or a raw body."""
-    state = SimpleNamespace(requests=[], reply=lambda request: "click(100,500)", tokens=None)
-
-    class Completions(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            state.requests.append(request)
-            reply, status = state.reply(request), 200
-            if isinstance(reply, int):
-                status, reply = reply, json.dumps({"error": self.headers["Authorization"]}).encode()
-            elif not isinstance(reply, bytes):
-                message = {"content": reply} if isinstance(reply, str) else reply
-                body = {"model": "m-2026", "choices": [{"message": message}]}
-                reply = json.dumps(body | {"usage": {"prompt_tokens": state.tokens}}).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
-            self.send_header("Content-Length", str(len(reply)))
-            self.end_headers()
-            self.wfile.write(reply)
-
-    with made.serving(Completions) as address:
-        state.url = f"{address}/v1"
-        yield state
 
 
 def evaluate(server, data, out, **options):

@@ -4,6 +4,7 @@ import pytest
 import stock
 from scipy.stats import norm
 
+from clickwise.dialects.grammars import native
 from clickwise.training.loop import prepare
 from clickwise.training.recipe import load_recipe
 from clickwise.training.schedule import Batch
@@ -33,3 +34,8 @@ def test_soft_digits_follow_a_gaussian():
     assert hundreds[3] == pytest.approx(below(399.5) - below(299.5), abs=1e-3)
     assert hundreds[4] == pytest.approx(1 - below(399.5), abs=1e-3)
     assert tens[8] == pytest.approx((below(389.5) - below(379.5)) / hundreds[3], abs=1e-3)
+
+
+def test_every_coordinate_of_a_listing_is_found_and_no_digit_in_its_texts():
+    text = 'element(010,020,"row 33","say \\"44\\"")\ntype(050,060,"77")'
+    assert [text[a:b] for a, b in native.coordinates(text)] == ["010", "020", "050", "060"]

@@ -63,3 +63,18 @@ def test_the_demo_goes_through_every_stage(tmp_path):
     assert result["stages"]["sft"]["parsed"]["value"] > result["stages"]["base"]["parsed"]["value"]
     assert result["blind"]["accuracy"]["hits"] > 0
     assert (tmp_path / "report.html").read_text().count('class="point"') > 0
+
+
+def test_the_uiloop_demo_adds_a_baseline_a_plain_model_and_the_study(tmp_path):
+    result = clickwise.demo(tmp_path, method="uiloop", quick=True)
+    rescored = clickwise.score(tmp_path / "eval-grpo-uiloop/predictions.jsonl")
+    assert (list(result.stages), result.stages["grpo"]) == (
+        ["base", "sft", "grpo"],
+        rescored.metrics,
+    )
+    assert result.stages["sft"]["lingualize"].value > result.stages["base"]["lingualize"].value
+    assert result.blind["overall"].value > 0
+    assert result.actions["screen-to-action grpo"]["parsed"].value > 0
+    assert list(result.study) == ["right", "none", "wrong"]
+    assert result.study["none"] == result.actions["uiloop grpo"]
+    assert "screen-to-action sft" in result.report.read_text()

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from clickwise.annotation.selectors import Screen, Selection, Unlabelled
@@ -12,7 +12,8 @@ from clickwise.steps import Element, Step
 NAME = "offline"
 
 _QUOTED = re.compile(r'"([^"]{1,200})"|“([^”]{1,200})”')
-_LABEL_REACH = 2  # how far a label may be from its element, in heights of that label
+_REACH = 1.5  # how far from an element a text is still beside it, in heights of that text
+_VAGUE_ROLES = (None, "text", "control")  # which add nothing to a name
 _USAGES = {
     "double_click": "double-click it",
     "right_click": "right-click it",
@@ -40,52 +41,51 @@ def _selection(step: Step, elements: Sequence[Element]) -> Selection:
 
 def key_elements(step: Step, elements: Sequence[Element]) -> tuple[Element, ...]:
     """What the action touches, its label, and any other element that the instruction quotes."""
-    chosen: dict[Element, Element] = {}
-
-    def choose(element: Element, usage: str, label: str | None = None) -> None:
-        function = _function(replace(element, label=element.label or label))
-        chosen.setdefault(element, replace(element, function=function, usage=usage, selector=NAME))
-
+    usages: dict[Element, str] = {}
     for point in gold_points(step):
         if target := touched(step, point, elements):
-            label = _label_of(target, elements)
             action = next(each for each in (step.action, *step.then) if point in each.points)
-            choose(target, _USAGES.get(action.type, "click it"), _text(label) if label else None)
-            if label:
-                choose(label, "read it")
-    for element in _quoted(step, elements, {_folded(_text(each)) for each in chosen}):
-        choose(element, "use it later")
-    return tuple(chosen.values())
+            usages.setdefault(target, _USAGES.get(action.type, "click it"))
+            shown = (each for each in elements if each != target and _is(_text(each), target.label))
+            if label := _nearest(target, shown):
+                usages.setdefault(label, "read it")
+    for element in _quoted(step, elements, {_folded(_text(each)) for each in usages}):
+        usages.setdefault(element, "use it later")
+    return tuple(
+        replace(each, function=_function(each, elements), usage=usage, selector=NAME)
+        for each, usage in usages.items()
+    )
 
 
-def _function(element: Element) -> str:
-    names = dict.fromkeys(filter(None, (_text(element), element.label)))
-    return " ".join([*names, element.role or ("" if names else "element")]).strip()
+def _function(element: Element, elements: Sequence[Element]) -> str:
+    """Its names and its role or, where it has no name, the text that it is beside."""
+    if names := list(dict.fromkeys(filter(None, (_text(element), element.label)))):
+        return " ".join(names + [element.role or ""] * (element.role not in _VAGUE_ROLES))
+    near = (
+        each
+        for each in elements
+        if each.role == "text"
+        and _text(each)
+        and _gap(each, element) <= _REACH * (each.box[3] - each.box[1])
+    )
+    beside = _nearest(element, near)
+    return (element.role or "element") + (f" beside {_text(beside)}" if beside else "")
 
 
-def _label_of(target: Element, elements: Sequence[Element]) -> Element | None:
-    """The element that shows its label or, if it has no text at all, the text nearest to it."""
-    texts = [each for each in elements if each != target and _text(each)]
-    if target.label:
-        texts = [each for each in texts if _folded(_text(each)) == _folded(target.label)]
-    elif _text(target):
-        return None
-    else:
-        texts = [
-            each
-            for each in texts
-            if each.role in ("text", "label")
-            and _gap(each, target) <= _LABEL_REACH * (each.box[3] - each.box[1])
-        ]
-    return min(texts, key=lambda each: _gap(each, target), default=None)
+def _nearest(element: Element, others: Iterable[Element]) -> Element | None:
+    return min(others, key=lambda each: _gap(each, element), default=None)
+
+
+def _is(text: str | None, wanted: str | None) -> bool:
+    return bool(wanted) and _folded(text) == _folded(wanted)
 
 
 def _quoted(step: Step, elements: Sequence[Element], known: set[str]) -> Iterator[Element]:
     """A name that several elements have, or that is only the text to enter, picks none."""
     names = {_folded(quote[1] or quote[2]): None for quote in _QUOTED.finditer(step.instruction)}
     for name in names:
-        bearers = [each for each in elements if _folded(_text(each)) == name]
-        if len(bearers) == 1 and name not in {"", _folded(step.action.argument), *known}:
+        bearers = [each for each in elements if _is(_text(each), name)]
+        if len(bearers) == 1 and name not in {_folded(step.action.argument), *known}:
             yield bearers[0]
 
 
