@@ -8,7 +8,9 @@ import numpy as np
 
 from clickwise.steps import Box
 
-_CONTRAST = 12  # the least difference between neighbouring pixels that is an edge
+# The least difference between neighbouring pixels that is an edge. A field's border can be faint,
+# but so is the noise that JPEG leaves around text.
+_FRAME_CONTRAST, _ICON_CONTRAST = 12, 40
 # Lengths, in pixels of a screen whose shorter side is up to _PLAIN_SIDE. They grow with it.
 _PLAIN_SIDE = 1080
 _RULE = 72  # a straight edge this long is a border, and no part of an icon
@@ -23,13 +25,14 @@ class Outlines:
         self._height, self._width = pixels.shape[:2]
         self._scale = max(1, min(self._height, self._width) / _PLAIN_SIDE)
         gradient = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-        self._edges = (gradient.max(axis=2) > _CONTRAST).astype(np.uint8)
+        self._contrast = np.maximum.reduce(cv2.split(gradient))
 
     def icons(self, texts: Sequence[Box]) -> Iterator[Box]:
         """Clusters of edges, once text and borders are taken out."""
-        edges, rule = self._edges.copy(), self._length(_RULE)
+        every = (self._contrast > _ICON_CONTRAST).astype(np.uint8)
+        edges, rule = every.copy(), self._length(_RULE)
         for shape in ((1, rule), (rule, 1)):
-            edges[cv2.morphologyEx(self._edges, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) > 0] = 0
+            edges[cv2.morphologyEx(every, cv2.MORPH_OPEN, np.ones(shape, np.uint8)) > 0] = 0
         for left, top, right, bottom in texts:
             edges[int(top) : int(bottom) + 1, int(left) : int(right) + 1] = 0
         join, margin = self._length(_JOIN), self._length(_MARGIN)
@@ -51,7 +54,8 @@ class Outlines:
         return [
             (x, y, x + width, y + height)
             for x, y, width, height, flat in sorted(
-                _components(1 - self._edges, 4), key=lambda each: each[2] * each[3]
+                _components((self._contrast <= _FRAME_CONTRAST).astype(np.uint8), 4),
+                key=lambda each: each[2] * each[3],
             )
             if least <= height <= most
             and least <= width <= 0.95 * self._width
