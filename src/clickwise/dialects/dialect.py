@@ -8,7 +8,7 @@ from typing import Protocol
 from pydantic import ValidationError
 
 from clickwise.dialects.frames import QWEN2_RESIZE, RESIZED, Frame, Resize, View, shrunk
-from clickwise.dialects.grammars import uiloop
+from clickwise.dialects.grammars import native, uiloop
 from clickwise.dialects.grammars.scanning import Parsed, after_reasoning, is_only_a_point, point_in
 from clickwise.dialects.prompts import Purpose, built_in_template
 from clickwise.errors import InputError, explain
@@ -56,6 +56,14 @@ class Dialect:
     @property
     def lists_elements(self) -> bool:
         return self.grammar is uiloop
+
+    @property
+    def pads_digits(self) -> bool:
+        return self.grammar in (native, uiloop)
+
+    def spell(self, value: float) -> str:
+        """A coordinate as this dialect's replies have it."""
+        return native.spell(value, self.frame) if self.pads_digits else self.frame.spell(value)
 
     def template(self, purpose: Purpose = "act") -> str:
         text = built_in_template(self.prompts[purpose != "act"])

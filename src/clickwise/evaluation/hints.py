@@ -21,7 +21,7 @@ def with_hints(
     def line(step: Step, element: Element) -> str:
         point = model.dialect.to_model(element.centre, model.view(step))
         texts = "; ".join(filter(None, (element.function, element.usage)))
-        return f"- at ({','.join(map(model.dialect.frame.spell, point))}): {texts}"
+        return f"- at ({','.join(map(model.dialect.spell, point))}): {texts}"
 
     def told(step: Step, elements: Sequence[Element]) -> str:
         # From the top down, since a label's own order may put the target first.

@@ -81,6 +81,7 @@ class Recipe(BaseModel):
 
     # SFT.
     label_spread: Share = 0
+    draw_points: bool = False
 
     # GRPO.
     reward: str = "default"

@@ -1,9 +1,10 @@
 """Supervised fine-tuning: cross-entropy on each step's right reply."""
 
+import random
+
 import torch
 from torch import Tensor
 
-from clickwise.dialects.grammars import native, uiloop
 from clickwise.errors import InputError
 from clickwise.models.policy import Policy
 from clickwise.steps import Step
@@ -11,6 +12,7 @@ from clickwise.training.learner import Learner
 from clickwise.training.outcome import Outcome
 from clickwise.training.recipe import Recipe
 from clickwise.training.schedule import Batch
+from clickwise.training.soft_labels import spread_coordinates
 
 
 class Sft:
@@ -18,12 +20,13 @@ class Sft:
         self._policy, self._learner, self._recipe = policy, learner, recipe
         self._digits = policy.chat.digits() if recipe.label_spread else []
         dialect = policy.dialect
-        if self._digits and (dialect.grammar not in (native, uiloop) or dialect.frame.decimals):
+        if self._digits and (not dialect.pads_digits or dialect.frame.decimals):
             raise InputError("label_spread needs the fixed digits of native or uiloop; set it to 0")
 
     def step(self, batch: Batch) -> Outcome:
         policy, steps = self._policy, batch.steps
-        replies, labels = zip(*map(self._target, steps), strict=True)
+        chance = random.Random(batch.seed)
+        replies, labels = zip(*(self._target(step, chance) for step in steps), strict=True)
         lengths = [len(reply) for reply in replies]
         total = 0.0
         for pack in policy.packs(steps, lengths, self._recipe.micro_batch_tokens):
@@ -35,34 +38,22 @@ class Sft:
             total += loss.item()
         return Outcome({"loss": total, "grad_norm": self._learner.update(batch.learning_rate)})
 
-    def _target(self, step: Step) -> tuple[list[int], Tensor]:
+    def _target(self, step: Step, chance: random.Random) -> tuple[list[int], Tensor]:
         """The reply's tokens, and at each the label's share for that token, then for each digit."""
         dialect, chat, view = self._policy.dialect, self._policy.chat, self._policy.view(step)
-        text = dialect.target(step, view)
+        text, soft = dialect.target(step, view), {}
+        if self._digits and not step.is_question:
+            across, down = (self._recipe.label_spread * side for side in dialect.frame.extent(view))
+            is_drawn = self._recipe.draw_points or dialect.lists_elements
+            text, soft = spread_coordinates(text, (across, down), chance if is_drawn else None)
         reply = chat.reply(text)
         labels = torch.zeros(len(reply), 1 + len(self._digits))
         labels[:, 0] = 1
-        if self._digits and not step.is_question:
+        if soft:
             token_at = {span: index for index, span in enumerate(chat.token_spans(text))}
-            for axis, (start, end) in enumerate(native.coordinates(text)):
-                tokens = [token_at.get((at, at + 1), -1) for at in range(start, end)]
-                if -1 in tokens:
-                    raise InputError("this tokenizer joins digits together; set label_spread=0")
-                spread = self._recipe.label_spread * dialect.frame.extent(view)[axis % 2]
-                labels[tokens, 0] = 0
-                labels[tokens, 1:] = soft_digits(text[start:end], spread)
+            tokens = [token_at.get((at, at + 1), -1) for at in soft]
+            if -1 in tokens:
+                raise InputError("this tokenizer joins digits together; set label_spread=0")
+            labels[tokens, 0] = 0
+            labels[tokens, 1:] = torch.stack(list(soft.values()))
         return reply, labels
-
-
-def soft_digits(coordinate: str, spread: float) -> Tensor:
-    """[digits, 10]: a Gaussian around the coordinate, as each digit's odds given those before it.
-
-    A near miss then costs less than a far one, which plain cross-entropy cannot tell apart.
-    """
-    mass = (-0.5 * ((torch.arange(10 ** len(coordinate)) - int(coordinate)) / spread) ** 2).exp()
-    rows = []
-    for digit in coordinate:
-        by_digit = mass.view(10, -1)
-        rows.append(by_digit.sum(dim=1) / mass.sum())
-        mass = by_digit[int(digit)]
-    return torch.stack(rows)

@@ -39,6 +39,7 @@ class Lesson:
     ending: str  # of its folders' names, so that several lessons can share a demo's folder
     protocol: str
     options: ModelOptions
+    draw_points: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Stage:
 
 
 CLICKS = Lesson("demo:{}", "", "action", {"max_reply_tokens": 16})
-FORMS = Lesson("demo:{}_forms", "-screen-to-action", "action", {"max_reply_tokens": 32})
+FORMS = Lesson(
+    "demo:{}_forms", "-screen-to-action", "action", {"max_reply_tokens": 32}, draw_points=True
+)
 FORMS_BY_UILOOP = Lesson(
     "demo:{}_forms", "-uiloop", "ui-comprehension", {"dialect": "uiloop", "max_reply_tokens": 96}
 )
@@ -66,6 +69,7 @@ class Course:
     def run(self, method: str) -> dict[str, Stage]:
         """SFT, then GRPO. Another method can follow in the same folder, from the same SFT run."""
         sft: dict[str, Any] = {**_SFT, **_ONE_TILE, **self.lesson.options}
+        sft["draw_points"] = self.lesson.draw_points
         taught = self._stage("sft", f"sft{self.lesson.ending}", sft, _QUICK_SFT)
         grpo = _GRPO | {"model": taught.trained.run} | (_UILOOP if method == "uiloop" else {})
         name = f"grpo{self.lesson.ending}" if method == "default" else f"grpo-{Path(method).stem}"
