@@ -69,6 +69,19 @@ def test_a_failed_detection_is_tried_again_by_the_next_run(omniparser, data, tro
     assert (parsed(data, omniparser.url).statistics.labelled, len(omniparser.sizes)) == (8, 5)
 
 
+def test_auto_looks_at_pixels_where_the_datas_elements_miss_the_point(tmp_path):
+    image = Image.new("RGB", (400, 300), "white")
+    ImageDraw.Draw(image).rectangle((40, 200, 240, 236), outline="grey")
+    own = (Element((0, 0, 30, 30), name="Menu"),)
+    steps = [
+        Step(Screenshot.of(image), "Go", made.click(*point), candidates=own)
+        for point in ((9, 9), (99, 220))
+    ]
+    write_steps(steps, tmp_path / "in.jsonl")
+    out = clickwise.annotate(tmp_path / "in.jsonl", tmp_path / "out.jsonl").out
+    assert [step.elements[0].detector for step in made.read(out)] == ["data", "local"]
+
+
 def test_a_wrong_address_is_named(omniparser, data):
     with pytest.raises(InputError, match=r"HTTP 404\); check --detector-url"):
         parsed(data, f"{omniparser.url}/v1")
@@ -107,7 +120,7 @@ def test_the_local_detector_finds_text_an_icon_a_button_and_an_empty_field():
     ]
     drawn = {icon: (700, 40, 730, 70), field: (40, 200, 440, 236), button: (40, 300, 200, 344)}
     assert all(likeness(each.box, box) > 0.6 for each, box in drawn.items())
-    for size in ((1, 1), (3000, 8), (400, 300)):
+    for size in ((1, 1), (5000, 10), (400, 300)):
         assert detector.detect(Screenshot.of(made.png(size))) == ()
 
 

@@ -111,10 +111,35 @@ def test_only_our_own_unchanged_output_is_written_over(tmp_path):
     with pytest.raises(InputError, match="is the data itself"):
         clickwise.annotate(out, out)
     out.write_text(edited := out.read_text().replace("click it", "press it"))
-    for taken in (out, data):
+    for taken in (out, made.write(tmp_path / "other.jsonl", b"{}")):
         with pytest.raises(InputError, match="is not as annotate wrote it"):
             clickwise.annotate(data, taken)
     assert out.read_text() == edited
+
+
+def test_another_job_does_not_replace_the_labels(tmp_path):
+    annotated(tmp_path, step := Step(SCREEN, "Go", made.click(50, 60), candidates=FORM))
+    write_steps([replace(step, instruction="Stop")], other := tmp_path / "other.jsonl")
+    with pytest.raises(InputError, match=r"was labelled with data \S+steps.jsonl; move it"):
+        clickwise.annotate(other, tmp_path / "out.parquet")
+    assert made.read(tmp_path / "out.parquet")[0].instruction == "Go"
+
+
+def test_a_container_is_not_what_an_action_touches(tmp_path):
+    blank, target = made.click(350, 250), Region((340, 240, 410, 260))
+    [aimed, unaimed], _ = annotated(
+        tmp_path,
+        Step(SCREEN, "Go", blank, targets=(target,), candidates=FORM),
+        Step(SCREEN, "Go", blank, candidates=FORM),
+    )
+    assert [(e.box, e.detector) for e in aimed.elements] == [((340, 240, 400, 260), "target")]
+    assert unaimed.elements is None
+
+
+def test_relabelling_keeps_labels_that_it_cannot_replace(tmp_path):
+    mine = (Element((0, 0, 2, 2), "mine"),)
+    step = Step(SCREEN, "Go", made.click(350, 250), elements=mine, candidates=FORM)
+    assert annotated(tmp_path, step, relabel=True)[0] == [step]
 
 
 def test_the_page_shows_labels_as_text(tmp_path):

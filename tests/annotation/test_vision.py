@@ -53,7 +53,7 @@ def test_the_model_sees_numbered_marks_and_its_choice_is_credited(annotate, serv
     white = made.step(Screenshot.of(made.png((200, 100))), "Open it", (60, 40, 120, 80))
     box = (Element((60, 40, 120, 80), role="button", name='Say "hi"'),)
     write_steps([replace(white, candidates=box, history=("back",))], tmp_path / "steps.jsonl")
-    server.reply = lambda request: f"Sure:\n```json\n{obliging(request)}\n```"
+    server.reply = lambda request: f"Sure {{ok}}:\n```json\n{obliging(request)}\n``` {{}}"
     [step] = made.read(annotate().out)
     assert step.elements == (
         replace(box[0], function="a pane", usage="click", detector="data", selector="openai:m"),
@@ -93,6 +93,41 @@ def test_a_bad_selection_is_retried_and_then_rejected(annotate, server, steps, b
     assert len(server.requests) == 4 * 2 + 4 * 3
     assert annotate() == result
     assert (len(server.requests), annotate(dry_run=True, attempts=4).plan.most_requests) == (20, 4)
+
+
+def test_the_touched_element_is_marked_among_many_and_its_panel_will_not_do(
+    annotate, server, tmp_path
+):
+    specks = [Element((40 + n / 100, 20, 41 + n / 100, 21)) for n in range(320)]
+    panel, wide = Element((0, 10, 84, 30)), Element((0, 20, 44, 24), name="Wide")
+    step = made.step(made.noise(), "Go", wide.box)
+    step = replace(step, action=made.click(42, 23), candidates=(panel, *specks, wide))
+    write_steps([step, replace(step, candidates=(panel, wide))], tmp_path / "steps.jsonl")
+    server.reply = lambda request: obliging(request) if "300:" in text_of(request) else answer(1)
+    crowded, lazy = made.read(annotate().out)
+    assert ([each.name for each in crowded.elements], lazy.elements) == (["Wide"], None)
+
+
+def test_a_higher_limit_asks_again_only_for_replies_that_were_cut_off(annotate, server):
+    def reply(request):
+        if "Click left" in text_of(request) or request["max_tokens"] > 50:
+            return obliging(request)
+        cut = {"message": {"content": '{"elem'}, "finish_reason": "length"}
+        return json.dumps({"choices": [cut]}).encode()
+
+    server.reply = reply
+    for _ in range(2):
+        reasons = annotate(max_reply_tokens=50, attempts=1).statistics.reasons
+        assert reasons == {"rejected: the reply was cut off; raise --max-reply-tokens": 4}
+    assert (annotate().statistics.labelled, len(server.requests)) == (8, 8 + 4)
+
+
+def test_a_failing_run_does_not_replace_a_fuller_file(annotate, server):
+    out = annotate().out
+    server.reply = lambda request: 500
+    with pytest.raises(clickwise.InputError, match="stays as it was, with more labels"):
+        annotate(max_pixels=2000, retries=0)
+    assert all(step.elements for step in made.read(out))
 
 
 def test_a_dry_run_counts_distinct_requests_and_does_nothing(annotate, server, steps, tmp_path):

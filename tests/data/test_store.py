@@ -102,6 +102,7 @@ def test_regions_alone_give_the_points(tmp_path):
         ({"image": "a.jsonl"}, "cannot be read"),
         ({"image": "../elsewhere.png"}, "?root="),
         ({"instruction": "\ud83d"}, "surrogate"),
+        ({"candidates": [{"box": [0, 0, 1, 1], "name": "\ud83d"}]}, "surrogate"),
         ({"version": 2}, "upgrade"),
     ],
 )

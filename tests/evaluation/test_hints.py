@@ -33,7 +33,7 @@ def test_a_model_that_trusts_its_hints_shows_all_three_figures(server, labelled,
         result = clickwise.eval("openai:m", labelled, tmp_path / kind, **options)
         assert (result.steps, result.method["hints"]) == (8, kind)
         assert result.notes == [
-            "1 record(s) were skipped and are not scored: they have no key elements"
+            "1 record(s) were skipped and are not scored: they have no described key elements"
         ]
         hits[kind] = result.metrics["accuracy"].hits
     assert hits == {"right": 8, "none": 4, "wrong": 0}

@@ -45,7 +45,7 @@ def test_overall_is_the_product_of_the_means_over_labelled_steps(tmp_path):
         }
     )
     assert (result.steps, result.rewards["total"]) == (2, pytest.approx((8.4 + 5) / 2))
-    assert result.notes == ["1 step(s) are not scored: they have no key elements"]
+    assert result.notes == ["1 step(s) are not scored: they have no described key elements"]
 
 
 def test_no_answer_is_not_an_empty_list(tmp_path):
@@ -68,9 +68,19 @@ def test_raw_replies_are_read_in_their_own_frame(tmp_path):
     assert values(score(tmp_path, row, dialect="uiloop@thousandths"))["inside"] == 0
 
 
-def test_unlabelled_data_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    "row", [{"elements": None}, {"elements": [{"box": [0, 0, 9, 9]}]}, {"answers": ["4"]}]
+)
+def test_data_with_nothing_to_compare_is_refused(tmp_path, row):
     with pytest.raises(InputError, match="add them with clickwise annotate"):
-        score(tmp_path, {"prediction": None, "elements": None})
+        score(tmp_path, {"prediction": None} | row)
+
+
+def test_replies_in_no_named_dialect_are_not_scored_as_empty(tmp_path):
+    row = {"reply": 'element(333,250,"opens C:\\settings","click it")\nclick(333,250)'}
+    with pytest.raises(InputError, match="add --dialect uiloop"):
+        score(tmp_path, row)
+    assert values(score(tmp_path, row, dialect="uiloop"))["overall"] == pytest.approx(4 / 7, 0.01)
 
 
 def test_the_blind_baseline_copies_the_instruction_to_the_best_fixed_point():

@@ -28,7 +28,7 @@ def test_a_model_learns_to_list_elements_in_its_own_frame(model, qwen, labelled,
     short = {"val_share": 0, "prompt": "{instruction}", "max_reply_tokens": 64}
     sft = {"lora_rank": 0, "learning_rate": 1e-2, "epochs": 80, "dialect": "uiloop"}
     clickwise.train("sft", labelled, tmp_path / "sft", model=model, **sft, **short)
-    assert "left out 1 steps: they have no key elements" in caplog.text
+    assert "left out 1 steps: they have no described key elements" in caplog.text
     [row] = clickwise.train(
         "uiloop",
         labelled,
@@ -52,6 +52,10 @@ def test_a_model_learns_to_list_elements_in_its_own_frame(model, qwen, labelled,
     )
     assert result.metrics["overall"].value == pytest.approx(1, abs=0.01)
     assert clickwise.score(tmp_path / "eval/predictions.jsonl").metrics == result.metrics
+    assert (
+        clickwise.score(tmp_path / "eval/predictions.jsonl", data=labelled).metrics
+        == result.metrics
+    )
 
 
 def test_each_architecture_has_its_frame(architecture, qwen):

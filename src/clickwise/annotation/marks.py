@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from clickwise.steps import Box, Screenshot
-from clickwise.steps.geometry import shared_area
 
 _COLOURS = ("#dc2626", "#1d4ed8", "#15803d", "#9333ea", "#c2410c", "#0f766e")
 
@@ -34,15 +34,15 @@ class Marked(Screenshot):
         colours = [_COLOURS[number % len(_COLOURS)] for number in range(len(self.boxes))]
         for box, colour in zip(self.boxes, colours, strict=True):
             draw.rectangle(box, outline=colour, width=max(1, size // 10))
-        taken = list(self.boxes)
+        taken = np.array(self.boxes)
         for number, (box, colour) in enumerate(zip(self.boxes, colours, strict=True), 1):
             tag = self._freest_place(box, font.getlength(str(number)) + 4, size + 1, taken)
-            taken += [tag] * 4  # covering a number is worse than covering an element
+            taken = np.vstack([taken, *[tag] * 4])  # covering a number is worse than an element
             draw.rectangle(tag, fill=colour)
             draw.text((tag[0] + 2, tag[1] - 1), str(number), "white", font)
         return image
 
-    def _freest_place(self, box: Box, width: float, height: float, taken: list[Box]) -> Box:
+    def _freest_place(self, box: Box, width: float, height: float, taken: np.ndarray) -> Box:
         """Above, before, below or after the box, wherever a tag hides least."""
         left, top, right, bottom = box
         corners = ((left, top - height), (left - width, top), (left, bottom), (right, top))
@@ -52,4 +52,6 @@ class Marked(Screenshot):
             for x in [max(0, min(wanted_x, self.size[0] - width))]
             for y in [max(0, min(wanted_y, self.size[1] - height))]
         ]
-        return min(places, key=lambda place: sum(shared_area(place, each) for each in taken))
+        tags = np.array(places)[:, None]  # [place, 1, edge], against [taken, edge]
+        sides = np.minimum(tags[..., 2:], taken[:, 2:]) - np.maximum(tags[..., :2], taken[:, :2])
+        return places[sides.clip(0).prod(axis=2).sum(axis=1).argmin()]

@@ -42,17 +42,11 @@ class Statistics:
         reasons = Counter(f"{each.outcome}: {each.reason}" for each in labels if each.reason)
         keyed = [each.step for each in labels if each.step.elements is not None]
         key = sum(len(step.elements or ()) for step in keyed)
-        known = sum(
-            len({each.box for each in (*(step.candidates or ()), *(step.elements or ()))})
-            for step in keyed
-        )
+        known = sum(max(len(step.candidates or ()), len(step.elements or ())) for step in keyed)
         seen = [(each.step, each.detected) for each in labels if each.detected is not None]
         screens = {
-            step.screenshot.digest if step.screenshot.source else found: (
-                found,
-                step.screenshot.size,
-            )
-            for step, found in seen
+            s.screenshot.digest if s.screenshot.source else found: (found, s.screenshot.size)
+            for s, found in seen
         }.values()
         return cls(
             steps=len(labels),
@@ -96,6 +90,6 @@ def _covered(elements: Sequence[Element], screen: Size) -> float:
     covered = np.zeros((_GRID, _GRID), dtype=bool)
     for each in elements:
         edges = zip(each.box, screen * 2, strict=True)
-        left, top, right, bottom = (max(0, round(edge * _GRID / side)) for edge, side in edges)
+        left, top, right, bottom = (round(edge * _GRID / side) for edge, side in edges)
         covered[top:bottom, left:right] = True
     return float(covered.mean())

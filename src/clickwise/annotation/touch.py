@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from clickwise.steps import Box, Element, Point, Step
 from clickwise.steps.geometry import area, likeness, shared_area
 
+_LOOSEST = 10  # times its target's area
+
 
 def gold_points(step: Step) -> list[Point]:
     """Every point of a script, since its one reply is explained by its one list."""
@@ -12,14 +14,24 @@ def gold_points(step: Step) -> list[Point]:
     return [point for action in actions if action.type != "scroll" for point in action.points]
 
 
+def targets_at(step: Step, point: Point) -> list[Box]:
+    return [each.bounds for each in step.targets if not each.banned and each.contains(point)]
+
+
 def touched(step: Step, point: Point, elements: Sequence[Element]) -> Element | None:
-    """Of the elements under a point, the one most like its target, or else the smallest."""
-    targets = [each.bounds for each in step.targets if not each.banned and each.contains(point)]
+    """Of the elements under a point, the one most like its target, or else the smallest.
+
+    One that is far larger than the target, or else is much of the screen, only holds it.
+    """
+    targets = targets_at(step, point)
+    width, height = step.screenshot.size
+    largest = _LOOSEST * max(map(area, targets), default=0) or width * height / 2
 
     def fit(element: Element) -> tuple[float, float]:
         return max((likeness(element.box, box) for box in targets), default=0), -area(element.box)
 
-    return max((each for each in elements if each.contains(point)), key=fit, default=None)
+    under = (each for each in elements if each.contains(point) and area(each.box) <= largest)
+    return max(under, key=fit, default=None)
 
 
 def within(inner: Box, outer: Box) -> bool:

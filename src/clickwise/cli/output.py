@@ -119,14 +119,16 @@ def _hits(metric: "Metric") -> str:
 
 
 def print_reply(reply: "Reply", as_json: bool) -> None:
-    from clickwise import scoring
     from clickwise.data import action_to_json
 
     action = action_to_json(reply.action)
     if as_json:
         error, fault = (None, reply.error) if action else (reply.error, None)
         read = {"action": action, "error": error, "format_error": fault, "reply": reply.text}
-        listed = [scoring.as_json(each) for each in reply.elements or ()]
+        listed = [
+            {key: getattr(each, key) for key in ("box", "function", "usage")}
+            for each in reply.elements or ()
+        ]
         print_json(read | ({} if reply.elements is None else {"elements": listed}))
     elif action:
         for number, element in enumerate(reply.elements or (), 1):

@@ -88,6 +88,9 @@ def validated(step: Step) -> Step:
         *step.answers,
     ]
     texts += [*step.tags.values(), *(each.text or "" for each in (step.action, *step.then))]
+    for each in (*(step.elements or ()), *(step.candidates or ())):
+        texts += filter(None, (each.function, each.usage, each.role, each.name, each.label))
+        texts += filter(None, (each.detector, each.selector))
     try:
         "".join(texts).encode()
     except UnicodeEncodeError:

@@ -74,6 +74,12 @@ class Source:
         except ValueError:
             return 0
 
+    @property
+    def full_name(self) -> str:
+        """The same from any working folder, where it is a native file."""
+        path = Path(self.name.partition("?")[0]).expanduser()
+        return str(path.resolve()) if path.is_file() else self.name
+
     def with_candidates(self) -> "Source":
         """Also reading each screen's DOM or accessibility tree, where the format has one."""
         wanted = {"candidates": "yes"} if "candidates" in _own_options(self.format) else {}

@@ -27,10 +27,12 @@ def with_elements(
 ) -> tuple[list[Step], dict[str, int]]:
     """The steps that have key elements, and how many were left out, by reason."""
     given = list(steps)
-    if not (kept := [step for step in given if step.elements is not None or also(step)]):
-        raise InputError("no step has key 'elements'; add them with clickwise annotate")
+    if not (kept := [step for step in given if step.is_explained or also(step)]):
+        raise InputError(
+            "no step has key 'elements', each with its 'function'; add them with clickwise annotate"
+        )
     missing = len(given) - len(kept)
-    return kept, {"they have no key elements": missing} if missing else {}
+    return kept, {"they have no described key elements": missing} if missing else {}
 
 
 def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], list[Step]]:

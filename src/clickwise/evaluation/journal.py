@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,20 @@ from clickwise.steps import Query
 
 
 class Journal:
-    """An answer is kept under a digest of the model, its settings and the query."""
+    """An answer is kept under a digest of the model, its settings and the query.
 
-    def __init__(self, path: Path, model: Predictor) -> None:
-        self._ledger = Ledger(path, _answer, vars)
-        self._model = json.dumps([model.identity(), model.description()])
-        self.answers = self._ledger.entries
+    With `any_limit`, a higher limit on a reply's tokens asks again only for those cut off.
+    """
+
+    def __init__(self, path: Path, model: Predictor, any_limit: bool = False) -> None:
+        self._ledger, self._limit = Ledger(path, _answer, vars), model.max_reply_tokens
+        settings = model.description() | ({"max_reply_tokens": None} if any_limit else {})
+        self._model = json.dumps([model.identity(), settings])
+        self.answers = {
+            key: each
+            for key, each in self._ledger.entries.items()
+            if not (each.cut_off and each.limit and each.limit < self._limit)
+        }
         self.used: list[Answer] = []  # one for each query so far
 
     def key(self, query: Query) -> str:
@@ -26,7 +35,9 @@ class Journal:
 
     def add(self, answers: dict[str, Answer]) -> None:
         """A failure is not written, so that the next run tries it again."""
-        self._ledger.add({key: each for key, each in answers.items() if not each.failure})
+        self._ledger.add(
+            {key: replace(a, limit=self._limit) for key, a in answers.items() if not a.failure}
+        )
         self.answers.update(answers)
 
 

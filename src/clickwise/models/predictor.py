@@ -22,6 +22,7 @@ class Answer:
     failure: str | None = None
     revision: str | None = None  # what an endpoint says it served
     cut_off: bool = False  # by the limit on a reply's tokens
+    limit: int | None = None  # that limit, as a journal records it
     shrunk: bool = False  # whether a server made the image smaller still, and so moved the frame
 
 

@@ -113,6 +113,12 @@ class Step(Query):
         return bool(self.choices or self.answers)
 
     @property
+    def is_explained(self) -> bool:
+        """Whether it has an action, and described key elements to judge a reply's list by."""
+        described = self.elements is not None and all(each.function for each in self.elements)
+        return described and not self.is_question
+
+    @property
     def own_candidates(self) -> tuple[Element, ...]:
         """Those that came with the data. Detecting more must not move a benchmark's scores."""
         return tuple(each for each in self.candidates or () if each.detector in (None, "data"))

@@ -102,8 +102,11 @@ def _learnable(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequenc
         return steps
     if not lists:
         raise InputError(f"the {recipe.reward} reward pays for key elements; set dialect=uiloop")
-    in_words = recipe.method == "sft"  # a question's right reply lists nothing
-    kept, left_out = with_elements(steps, also=lambda step: in_words and step.is_question)
+
+    def has_a_target(step: Step) -> bool:  # a question's right reply lists nothing
+        return recipe.method == "sft" and (step.is_question or step.elements is not None)
+
+    kept, left_out = with_elements(steps, also=has_a_target)
     for reason, count in left_out.items():
         log.warning("left out %d steps: %s", count, reason)
     return kept

@@ -21,6 +21,7 @@ from clickwise.scoring import as_json
 from clickwise.workflows.inference import ENDPOINT, ModelOptions, given, load
 
 _PACING = ("concurrency", "timeout", "retries")
+_PLAIN_PROMPT = {"dialect": "native", "prompt": "{instruction}"}
 # Whether each detector takes a step's own elements, and whether it looks at pixels.
 _DETECTORS = {"auto": (1, 1), "data": (1, 0), "local": (0, 1), "omniparser": (0, 1)}
 
@@ -57,10 +58,12 @@ def annotate(
         raise InputError("make attempts 1 to 10")
     is_offline = str(selector).lower() == "offline"
     pacing, own = _divided(given(options), detector.lower(), detector_url, str(selector))
-    place, source = Workplace(Path(out).expanduser()), Source.named(data)
-    place.require_free()
-    if place.out.exists() and place.out.resolve() == Path(str(data).partition("?")[0]).resolve():
+    source = Source.named(data)
+    job = {"data": source.full_name, "detector": detector.lower(), "selector": str(selector)}
+    place = Workplace(Path(out).expanduser(), job)
+    if str(place.out.resolve()) == source.full_name:
         raise InputError(f"{out} is the data itself; name another file")
+    place.require_free()
     steps = require_pixels(
         (source.with_candidates() if use_data else source).steps(),
         scope.is_detected if is_offline else scope.is_wanted,
@@ -78,7 +81,7 @@ def annotate(
         if dry_run:
             return Annotated(plan=pipeline.plan(steps))
         labels = pipeline.run(steps)
-        place.write(each.step for each in labels)
+        place.write(labels)
         statistics, page = Statistics.of(labels), place.folder / "labels.html"
         write_json(place.folder / "statistics.json", {"version": 1} | as_json(statistics))
         write_labels(page, f"Key elements in {place.out.name}", labels, statistics)
@@ -94,13 +97,10 @@ def _divided(
     pacing = {key: options[key] for key in _PACING if key in options and detector == "omniparser"}
     if not selector.startswith(ENDPOINT):
         options = {key: each for key, each in options.items() if key not in pacing}
-    for key in options if selector.lower() == "offline" else options.keys() & {"dialect", "prompt"}:
-        raise InputError(f"the selector {selector} has no use for {key}; leave it out")
-    return pacing, {
-        "dialect": "native",
-        "prompt": "{instruction}",
-        "max_reply_tokens": 1024,
-    } | options
+    is_offline = selector.lower() == "offline"
+    if unused := [key for key in options if is_offline or key in _PLAIN_PROMPT]:
+        raise InputError(f"the selector {selector} has no use for {unused[0]}; leave it out")
+    return pacing, _PLAIN_PROMPT | {"max_reply_tokens": 1024} | options
 
 
 def _detector(name: str, url: str | None, pacing: dict[str, Any]) -> Detector:

@@ -15,6 +15,7 @@ from clickwise.steps import Prediction, Size, Step
 from clickwise.workflows.similarities import reward_named, similarity_named
 
 _BY_BOX = ("action", "grounding", "cuactspot")  # these can do without the screenshot's size
+_UNANSWERED = Prediction()
 
 
 def parse(
@@ -54,32 +55,34 @@ def score(
     stored: Iterable[Step] = source.steps()
     if data:
         stored = with_predictions(stored, Path(file).expanduser())
-    steps, earnings, unanswered, rule = [], [], 0, ""
+    steps, earnings, rule, own = [], [], "", ""
     for step in stored:
         own = protocol or source.protocol(step)
-        if (rule := rule or own) != own:
-            raise InputError(f"{step.origin}: it is for {own}, not {rule}; name a --protocol")
         if step.prediction is None and (data or step.unusable):
-            step, unanswered = replace(step, prediction=Prediction()), unanswered + 1
+            step = replace(step, prediction=_UNANSWERED)
+        elif (rule := rule or own) != own:
+            raise InputError(f"{step.origin}: it is for {own}, not {rule}; name a --protocol")
         with step.blamed():
             reply, prediction = _read(step, dialect, max_pixels)
             if step.screenshot.size == UNKNOWN_SIZE and (
-                reply.text or pay or rule.lower() not in _BY_BOX
+                reply.text or pay or own.lower() not in _BY_BOX
             ):
                 raise InputError("the screenshot's size is not known; add its image, or a 'size'")
-        if pay and not prediction.failure and not (by_elements and step.elements is None):
+        if pay and not prediction.failure and (step.is_explained or not by_elements):
             earnings.append(pay(step, reply))
         unseen = replace(step.screenshot, source=None)  # so that memory holds no images
         steps.append(replace(step, screenshot=unseen, prediction=prediction))
 
-    judge = protocol_named(rule, radius, alike)
-    notes = [f"{unanswered} step(s) have no prediction and count as misses"] * bool(unanswered)
+    judge, notes = protocol_named(rule or own, radius, alike), list[str]()
     method: dict[str, Any] = {"max_pixels": max_pixels}
     if judge.needs_elements or by_elements:
         labelled, left_out = with_elements(steps)
+        _require_listing(labelled)
         scope = "are not scored" if judge.needs_elements else "earn no reward"
         notes += (f"{count} step(s) {scope}: {reason}" for reason, count in left_out.items())
         steps, method["similarity"] = labelled if judge.needs_elements else steps, similarity
+    if unanswered := sum(step.prediction is _UNANSWERED for step in steps):
+        notes.insert(0, f"{unanswered} step(s) have no prediction and count as misses")
     result = Result.of(steps, judge, source.skipped)
     dialects = {step.prediction.dialect for step in steps if step.prediction} - {None}
     return replace(
@@ -94,6 +97,14 @@ def score(
 def _require_positive(*counts: int | None) -> None:
     if any(count is not None and count < 1 for count in counts):
         raise InputError("a size and max_pixels are counts of pixels; make them positive")
+
+
+def _require_listing(steps: list[Step]) -> None:
+    """Replies that are read in a dialect with no elements would all score 0."""
+    answers = [step.prediction for step in steps if step.prediction]
+    names = {each.dialect for each in answers if each.dialect and each.elements is None}
+    if deaf := sorted(name for name in names if not dialect_named(name).lists_elements):
+        raise InputError(f"the {deaf[0]} dialect lists no key elements; add --dialect uiloop")
 
 
 def _read(step: Step, dialect: str | None, max_pixels: int | None) -> tuple[Reply, Prediction]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clickwise.data import Source, overlap, require_pixels, split
+from clickwise.data import Source, overlap, require_pixels, split, with_elements
 from clickwise.errors import InputError
 from clickwise.reporting import write_report
-from clickwise.rewards import Reward
+from clickwise.rewards import Reward, needs_elements
 from clickwise.scoring import Result, Scores
 from clickwise.steps import Step
 from clickwise.training.recipe import Recipe, load_recipe
@@ -45,6 +45,8 @@ def train(
     folder = Path(out or Path("runs", Path(recipe).stem))
     sources = [Source.named(each) for each in ([data] if isinstance(data, str | Path) else data)]
     steps, held = _divide(sources, Source.named(val) if val else None, resolved)
+    if reward and needs_elements(resolved.reward):
+        with_elements(steps)  # to fail before any weights are fetched
     return train_on(resolved, reward, steps, held, folder)
 
 

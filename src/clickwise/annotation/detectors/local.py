@@ -18,6 +18,7 @@ NAME = "local"
 
 _REVISION = 1  # of the rules here and in shapes.py, so that older findings are not reused
 _LONGEST_SIDE = 4096  # the most that OCR reads without shrinking it
+_NARROWEST = 8  # OCR cannot resize a thin strip, so one is padded to this ratio of its sides
 _MOST_IN_A_CONTROL = 5  # more make it a toolbar or a panel
 
 
@@ -44,7 +45,9 @@ class LocalDetector:
         return tuple(sorted(found, key=lambda each: (each.box[1], each.box[0])))
 
     def _read(self, pixels: Any) -> Iterator[Element]:
-        read = self._ocr(np.ascontiguousarray(pixels[..., ::-1]))  # as BGR
+        least = max(pixels.shape[:2]) // _NARROWEST
+        padding = [(0, max(0, least - side)) for side in pixels.shape[:2]]
+        read = self._ocr(np.pad(pixels[..., ::-1], [*padding, (0, 0)], "edge"))  # as BGR
         if getattr(read, "txts", None):
             for corners, text in zip(read.boxes, read.txts, strict=True):
                 box = (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())

@@ -2,7 +2,7 @@
 
 import base64
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import urllib3
 from pydantic import AfterValidator, BaseModel, FiniteFloat, ValidationError
@@ -42,7 +42,9 @@ class OmniParser:
         given = urlsplit(url or "")
         self._url = f"{self._address}/parse/{'?' * bool(given.query)}{given.query}"
         self._pool = urllib3.PoolManager(
-            headers=urllib3.make_headers(basic_auth=given.netloc.rpartition("@")[0] or None),
+            headers=urllib3.make_headers(
+                basic_auth=unquote(given.netloc.rpartition("@")[0]) or None
+            ),
             maxsize=concurrency,
             timeout=timeout,
             retries=urllib3.Retry(
@@ -75,6 +77,6 @@ class OmniParser:
 
 def _element(item: _Item, screenshot: Screenshot) -> Element:
     corners = BOX_LAYOUTS["fractions"](*item.bbox, screenshot.size)
-    left, top, right, bottom = (round(edge, 1) for edge in corners)
+    (left, right), (top, bottom) = (sorted(round(e, 1) for e in corners[i::2]) for i in (0, 1))
     name = " ".join((item.content or "").split()) or None
     return Element((left, top, right, bottom), role=item.type, name=name, detector=NAME)

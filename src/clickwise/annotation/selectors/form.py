@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from clickwise.annotation.touch import gold_points, touched
 from clickwise.dialects.grammars.scanning import after_reasoning
 from clickwise.errors import explain
 from clickwise.steps import Element, Query
+from clickwise.steps.geometry import likeness
 
 MOST_MARKS, MOST_KEY = 300, 10
 
@@ -54,8 +56,10 @@ class Form:
         step, elements = self.screen
         points = gold_points(step) or [(step.screenshot.size[0] / 2, step.screenshot.size[1] / 2)]
 
+        needed = {touched(step, point, elements) for point in points}
+
         def distance(each: Element) -> float:
-            return min(0 if each.contains(p) else math.dist(each.centre, p) for p in points)
+            return -1 if each in needed else min(math.dist(each.centre, p) for p in points)
 
         nearest = set(sorted(elements, key=distance)[:MOST_MARKS])
         return [each for each in dict.fromkeys(elements) if each in nearest]
@@ -79,13 +83,8 @@ class Form:
         return Query(marked, text.strip(), origin=step.origin)
 
     def read(self, reply: str, selector: str) -> tuple[Element, ...]:
-        text = after_reasoning(reply)
-        try:  # whatever words or code fence are around the object
-            answer = _Answer.model_validate_json(text[max(text.find("{"), 0) : text.rfind("}") + 1])
-        except ValidationError as error:
-            raise RefusalError("the reply is not JSON in the form", explain(error, ())) from None
         chosen = {}
-        for choice in answer.elements:
+        for choice in _choices(after_reasoning(reply)):
             if not 1 <= choice.mark <= len(self.marks):
                 raise RefusalError("a mark does not exist", f"there is no mark {choice.mark}")
             chosen[choice.mark] = replace(
@@ -95,7 +94,8 @@ class Form:
                 selector=selector,
             )
         for point, mark in zip(gold_points(self.screen.step), self._touched(), strict=True):
-            if not any(each.contains(point) for each in chosen.values()):
+            box = self.marks[mark - 1].box  # a detector may have marked it twice
+            if not any(e.contains(point) and likeness(e.box, box) > 0.5 for e in chosen.values()):
                 raise RefusalError(
                     "the element that the action touches is left out", f"mark {mark}"
                 )
@@ -105,6 +105,18 @@ class Form:
         step = self.screen.step
         under = (touched(step, point, self.marks) for point in gold_points(step))
         return [self.marks.index(each) + 1 for each in under if each]
+
+
+def _choices(text: str) -> list[_Choice]:
+    """Whatever words or code fence are around the object."""
+    kind, opening = "the reply is not JSON in the form", re.search(r'\{\s*"', text)
+    try:
+        answer, _ = json.JSONDecoder().raw_decode(text, opening.start() if opening else 0)
+        return _Answer.model_validate(answer).elements
+    except ValidationError as error:
+        raise RefusalError(kind, explain(error, ())) from None
+    except (ValueError, RecursionError):
+        raise RefusalError(kind, "it does not parse") from None
 
 
 def _as_read(element: Element) -> str:

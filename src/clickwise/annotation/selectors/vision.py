@@ -23,7 +23,7 @@ class _Case:
 class VisionSelector:
     def __init__(self, model: Predictor, name: str, journal: Path, attempts: int) -> None:
         self._model, self._name, self._attempts = model, name, attempts
-        self._journal = Journal(journal, model)
+        self._journal = Journal(journal, model, any_limit=True)
 
     def select(self, screens: Mapping[int, Screen]) -> dict[int, Selection]:
         cases = {index: _Case(Form(screen)) for index, screen in screens.items()}

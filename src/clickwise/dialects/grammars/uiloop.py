@@ -35,7 +35,7 @@ def read(text: str, frame: Frame) -> Parsed:
     answer = after_think(text).strip()
     lines = [line for line in _ELEMENT.finditer(answer) if line[1]]
     elements = [
-        Element((float(x), float(y)) * 2, *(json.loads(t, strict=False) for t in texts if t))
+        Element((float(x), float(y)) * 2, *map(_unquoted, filter(None, texts)))
         for x, y, *texts in (line.groups() for line in lines)
     ]
     parsed = native.read(_ELEMENT.sub(lambda line: "" if line[1] else line[0], answer), frame)
@@ -43,6 +43,14 @@ def read(text: str, frame: Frame) -> Parsed:
     spelt = all(line[4] and native.is_spelt(line.group(1, 2), frame) for line in lines)
     error = None if in_order and spelt else 'it does not start with element(x,y,"function","usage")'
     return replace(parsed, error=parsed.error or error, elements=elements)
+
+
+def _unquoted(text: str) -> str:
+    """A stray backslash, as in a Windows path, must not cost the reply its action."""
+    try:
+        return json.loads(text, strict=False)
+    except ValueError:
+        return text[1:-1]
 
 
 def _line(element: Element, frame: Frame) -> str:

@@ -26,7 +26,7 @@ class Protocol:
 
     @property
     def needs_elements(self) -> bool:
-        return self.name == "ui-comprehension"
+        return getattr(self.rule, "func", None) is comprehension
 
     def __call__(self, steps: Sequence[Step]) -> Scores:
         parsed = Metric.count(step.predicted is not None for step in steps)

@@ -11,7 +11,7 @@ from clickwise.steps import Step
 
 def comprehension(steps: Sequence[Step], radius: float, similarity: Similarity) -> Scores:
     """`inside` is ours: a blind point at the screen's centre already has a Locate above 0.5."""
-    labelled = [step for step in steps if step.elements is not None]
+    labelled = [step for step in steps if step.is_explained]
     agreements = [_agreement(step, similarity) for step in labelled]
     locate = Metric.mean(each.locate for each in agreements)
     lingualize = Metric.mean(each.lingualize for each in agreements)
