@@ -39,9 +39,14 @@ class LocalDetector:
         pixels = np.asarray(screenshot.pixels())
         texts = list(self._read(pixels))
         outlines = shapes.Outlines(pixels)
-        found = texts + [_element(box, "icon") for box in outlines.icons([t.box for t in texts])]
+        boxes = [each.box for each in texts]
+        found = texts + [_element(box, "icon") for box in outlines.icons(boxes)]
         for box in outlines.frames():
             found = _with_control(box, found)
+        found = [
+            replace(each, box=outlines.row(each.box, boxes)) if each.role == "text" else each
+            for each in found
+        ]
         return tuple(sorted(found, key=lambda each: (each.box[1], each.box[0])))
 
     def _read(self, pixels: Any) -> Iterator[Element]:

@@ -16,8 +16,9 @@ _PLAIN_SIDE = 1080
 _RULE = 72  # a straight edge this long is a border, and no part of an icon
 _JOIN = 3  # strokes this near are one icon
 _ICON_SIDES = (7, 96)
-_FRAME_HEIGHTS = (14, 72)
-_MARGIN = 3  # around an icon, where a click still lands on it
+_FRAME_HEIGHTS = (11, 72)
+_MARGIN = 5  # around an icon, where a click still lands on it
+_ROW_REACH = 260  # the most blank space that a menu's row has after its text
 
 
 class Outlines:
@@ -61,6 +62,19 @@ class Outlines:
             and least <= width <= 0.95 * self._width
             and flat >= 0.5 * width * height
         ]
+
+    def row(self, text: Box, texts: Sequence[Box]) -> Box:
+        """A menu's item takes clicks on the blank after its text, as far as the next edge."""
+        left, top, right, bottom = map(int, text)
+        height = bottom - top
+        stacked = sum(
+            abs(other[0] - left) <= height / 4 and 1.1 * height < abs(other[1] - top) < 4 * height
+            for other in texts
+        )
+        band = self._contrast[top + height // 4 : bottom - height // 4]
+        after = band[:, right : right + self._length(_ROW_REACH)]
+        edges = np.flatnonzero((after > _FRAME_CONTRAST).any(axis=0))
+        return (left, top, right + int(edges[0]), bottom) if stacked >= 2 and len(edges) else text
 
     def _length(self, plain: int) -> int:
         return round(plain * self._scale)
