@@ -151,7 +151,7 @@ def test_uiloop_wants_its_elements_first_and_labelled(smolvlm, data, tmp_path):
     late = parse('click(500,250)\nelement(500,250,"OK","click")', "uiloop")
     assert (late.action, len(late.elements), late.well_formed) == (made.click(960, 270), 1, False)
     with pytest.raises(
-        InputError, match="no step has key 'elements'.*; add them with clickwise annotate"
+        InputError, match=r"no step has key 'elements'.*; add them with clickwise annotate"
     ):
         clickwise.train("sft", data, tmp_path / "run", model=smolvlm, dialect="uiloop")
 
