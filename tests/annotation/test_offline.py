@@ -32,6 +32,7 @@ def annotated(tmp_path, *steps, **options):
     [
         ("Send it", made.click(50, 60), (10, 50, 90, 80), [("Send button", "click it")]),
         ("Send it", made.click(50, 60), None, [("Send!", "click it")]),
+        ("Send it", made.click(50, 60), (48, 58, 52, 62), [("Send!", "click it")]),
         ("Attach", Action("hover", ((110, 60),)), None, [("icon beside Send!", "point at it")]),
         (
             'Type "Send!" as the email and press "send", not "Help"',
@@ -127,13 +128,13 @@ def test_another_job_does_not_replace_the_labels(tmp_path):
 
 def test_a_container_is_not_what_an_action_touches(tmp_path):
     blank, target = made.click(350, 250), Region((340, 240, 410, 260))
-    [aimed, unaimed], _ = annotated(
+    [aimed, unaimed], statistics = annotated(
         tmp_path,
         Step(SCREEN, "Go", blank, targets=(target,), candidates=FORM),
         Step(SCREEN, "Go", blank, candidates=FORM),
     )
     assert [(e.box, e.detector) for e in aimed.elements] == [((340, 240, 400, 260), "target")]
-    assert unaimed.elements is None
+    assert (unaimed.elements, statistics.points_detected.hits) == (None, 0)
 
 
 def test_relabelling_keeps_labels_that_it_cannot_replace(tmp_path):

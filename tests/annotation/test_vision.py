@@ -122,10 +122,11 @@ def test_a_higher_limit_asks_again_only_for_replies_that_were_cut_off(annotate, 
     assert (annotate().statistics.labelled, len(server.requests)) == (8, 8 + 4)
 
 
-def test_a_failing_run_does_not_replace_a_fuller_file(annotate, server):
+@pytest.mark.parametrize("trouble", [500, "No."])
+def test_a_worse_run_does_not_replace_a_fuller_file(annotate, server, trouble):
     out = annotate().out
-    server.reply = lambda request: 500
-    with pytest.raises(clickwise.InputError, match="stays as it was, with more labels"):
+    server.reply = lambda request: trouble
+    with pytest.raises(clickwise.InputError, match="stays as it was, with 8"):
         annotate(max_pixels=2000, retries=0)
     assert all(step.elements for step in made.read(out))
 

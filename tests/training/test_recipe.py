@@ -32,6 +32,7 @@ def test_a_file_extends_a_recipe_and_overrides_win(tmp_path):
         ("learnin_rate=1", "did you mean 'learning_rate'"),
         ("group_size=1", "group_size"),
         ("train_vision=true", "lora_rank=0"),
+        ("draw_points=true", "set label_spread"),
         ("prompt=hello", "add {instruction}"),
         ("dialect=nativ", "did you mean 'native'"),
         ("epochs", "key=value"),

@@ -50,11 +50,11 @@ class Workplace:
     def write(self, labels: Sequence[Label]) -> None:
         self.require_free()  # hours may have passed
         labelled = sum(each.outcome == "labelled" for each in labels)
-        failure = next((each.reason for each in labels if each.outcome == "failed"), None)
-        if failure and labelled < self._seal().labelled:
+        if labelled < (before := self._seal().labelled):
+            failures = (f" ({each.reason})" for each in labels if each.outcome == "failed")
             raise InputError(
-                f"requests failed ({failure}), so {self.out} stays as it was, with more labels; "
-                "repeat the command"
+                f"only {labelled} steps were labelled{next(failures, '')}, so {self.out} stays as "
+                f"it was, with {before}; to replace it, move it and repeat the command"
             )
         write_steps((each.step for each in labels), self.out)
         seal = _Seal(sha256=self._digest(), job=self.job, labelled=labelled)

@@ -18,7 +18,7 @@ _UNSEEN = Unlabelled("skipped", "no element was detected under the action's poin
 @dataclass(frozen=True)
 class Label:
     step: Step  # as it is written
-    outcome: str  # labelled; kept, as it came; or why it got no new labels
+    outcome: str  # detected, on its way; labelled; kept, as it came; or why it got no new labels
     reason: str | None = None
     detected: Elements | None = None  # before any target is added to them
 

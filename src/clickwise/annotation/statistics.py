@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from clickwise.annotation.pipeline import Label
-from clickwise.annotation.touch import gold_points
+from clickwise.annotation.touch import gold_points, touched
 from clickwise.scoring import Metric
 from clickwise.steps import Element, Size
 
@@ -33,7 +33,7 @@ class Statistics:
     # Over the screens that were looked at.
     screenshots: int
     elements_per_screen: float
-    points_detected: Metric  # gold points inside a detected element
+    points_detected: Metric  # gold points inside a detected element, containers aside
     screen_covered: float  # what a random point would score there
 
     @classmethod
@@ -58,7 +58,7 @@ class Statistics:
             screenshots=len(screens),
             elements_per_screen=fmean([len(found) for found, _ in screens] or [0]),
             points_detected=Metric.count(
-                any(each.contains(point) for each in found)
+                touched(step, point, found) is not None
                 for step, found in seen
                 for point in gold_points(step)
             ),

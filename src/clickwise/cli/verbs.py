@@ -114,7 +114,8 @@ def annotate(
     data: Data,
     out: Annotated[Path, Option(help="A .jsonl or .parquet file.")],
     detector: Annotated[
-        str, Option(help="data, local or omniparser. auto is data, or local where that has none.")
+        str,
+        Option(help="data, local or omniparser. auto is data, and local where that falls short."),
     ] = "auto",
     detector_url: Annotated[str | None, Option(help="A running OmniParser V2 server.")] = None,
     selector: Annotated[

@@ -29,7 +29,8 @@ def with_elements(
     given = list(steps)
     if not (kept := [step for step in given if step.is_explained or also(step)]):
         raise InputError(
-            "no step has key 'elements', each with its 'function'; add them with clickwise annotate"
+            "no step has key 'elements', each with its 'function'; add them with "
+            "clickwise annotate, and --relabel for steps that have some"
         )
     missing = len(given) - len(kept)
     return kept, {"they have no described key elements": missing} if missing else {}

@@ -51,7 +51,8 @@ def _wrong(steps: Sequence[Step]) -> list[Sequence[Element]]:
 def _elsewhere(step: Step, key: Sequence[Element], chance: random.Random) -> Point:
     """On another of the screen's elements, where any is known."""
     width, height = step.screenshot.size
-    known = [each.centre for each in step.candidates or ()]
+    centres = (each.centre for each in step.candidates or ())
+    known = [(x, y) for x, y in centres if 0 <= x <= width and 0 <= y <= height]
     anywhere = [(chance.uniform(0, width), chance.uniform(0, height)) for _ in range(_DRAWS)]
     right: list[Element | Region] = [*key, *step.targets]
     places = chance.sample(known, len(known)) + anywhere

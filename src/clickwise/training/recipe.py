@@ -100,6 +100,8 @@ class Recipe(BaseModel):
     def _consistent(self) -> "Recipe":
         if self.train_vision and self.lora_rank:
             raise ValueError("train_vision needs full weights; set lora_rank=0")
+        if self.draw_points and not self.label_spread:
+            raise ValueError("draw_points draws from the label's Gaussian; set label_spread")
         return self
 
 

@@ -41,7 +41,7 @@ class Sft:
     def _target(self, step: Step, chance: random.Random) -> tuple[list[int], Tensor]:
         """The reply's tokens, and at each the label's share for that token, then for each digit."""
         dialect, chat, view = self._policy.dialect, self._policy.chat, self._policy.view(step)
-        text, soft = dialect.target(step, view), {}
+        text, soft = dialect.target(step, view), dict[int, Tensor]()
         if self._digits and not step.is_question:
             across, down = (self._recipe.label_spread * side for side in dialect.frame.extent(view))
             is_drawn = self._recipe.draw_points or dialect.lists_elements

@@ -17,7 +17,7 @@ def spread_coordinates(
     exact ones would rely on digits that it cannot write itself. A point that comes again, as an
     action's on its element, is a plain copy.
     """
-    characters, odds = list(text), {}
+    characters, odds = list(text), dict[int, Tensor]()
     written: dict[tuple[str, ...], list[str]] = {}
     spans = native.coordinates(text)
     for point in zip(spans[::2], spans[1::2], strict=True):

@@ -29,7 +29,8 @@ class LocalDetector:
             version("onnxruntime")
         except PackageNotFoundError:
             raise InputError(
-                'detecting elements from pixels needs the ocr extra; pip install "clickwise[ocr]"'
+                'detecting elements from pixels needs the ocr extra; pip install "clickwise[ocr]", '
+                "or add --detector data"
             ) from None
         self.concurrency = min(8, os.cpu_count() or 1)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, Valid
 
 from clickwise.annotation.marks import Marked
 from clickwise.annotation.selectors import Screen
-from clickwise.annotation.touch import gold_points, touched
+from clickwise.annotation.touch import gold_actions, gold_points, touched
 from clickwise.dialects.grammars.scanning import after_reasoning
 from clickwise.errors import explain
 from clickwise.steps import Element, Query
@@ -67,14 +67,13 @@ class Form:
     def query(self, refusals: list[RefusalError]) -> Query:
         """Decoding is greedy, so only a changed prompt can get another answer."""
         step = self.screen.step
-        actions = (step.action, *step.then) if step.script else (step.action,)
         needed = ", ".join(map(str, dict.fromkeys(self._touched())))
         text = _TEMPLATE.format(
             marks="\n".join(f"{n}: {_as_read(each)}" for n, each in enumerate(self.marks, 1)),
             context=f"Goal: {step.goal}\n" * bool(step.goal)
             + f"Done so far: {'; '.join(step.history)}\n" * bool(step.history),
             instruction=step.instruction,
-            action="; ".join(map(str, actions)),
+            action="; ".join(map(str, gold_actions(step))),
             most=MOST_KEY,
             touched=f"Include mark {needed}, which the action touches. " * bool(needed),
         )

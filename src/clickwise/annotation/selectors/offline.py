@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from clickwise.annotation.selectors import Screen, Selection, Unlabelled
-from clickwise.annotation.touch import gold_points, touched
+from clickwise.annotation.touch import gold_actions, gold_points, touched
 from clickwise.steps import Element, Step
 
 NAME = "offline"
@@ -44,7 +44,7 @@ def key_elements(step: Step, elements: Sequence[Element]) -> tuple[Element, ...]
     usages: dict[Element, str] = {}
     for point in gold_points(step):
         if target := touched(step, point, elements):
-            action = next(each for each in (step.action, *step.then) if point in each.points)
+            action = next(each for each in gold_actions(step) if point in each.points)
             usages.setdefault(target, _USAGES.get(action.type, "click it"))
             shown = (each for each in elements if each != target and _is(_text(each), target.label))
             if label := _nearest(target, shown):

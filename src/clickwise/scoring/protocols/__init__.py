@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from clickwise.errors import choose
 from clickwise.scoring.judge import POINT_RADIUS, is_right
@@ -23,10 +24,7 @@ class Protocol:
     name: str
     rule: Callable[[Sequence[Step]], Scores]
     headline: str  # the metric that says whether a step was right
-
-    @property
-    def needs_elements(self) -> bool:
-        return getattr(self.rule, "func", None) is comprehension
+    needs_elements: bool = False  # whether it scores only steps that have key elements
 
     def __call__(self, steps: Sequence[Step]) -> Scores:
         parsed = Metric.count(step.predicted is not None for step in steps)
@@ -37,7 +35,7 @@ def protocol_named(
     name: str, radius: float = POINT_RADIUS, similarity: Similarity = word_f1
 ) -> Protocol:
     """`radius` is the judge's reach around a label that is only a point."""
-    rules: dict[str, tuple[Callable[[Sequence[Step]], Scores], str]] = {
+    rules: dict[str, tuple[Any, ...]] = {
         "action": (partial(_action, radius=radius), "accuracy"),
         "grounding": (partial(grounding, radius=radius), "accuracy"),
         "cuactspot": (cuactspot, "accuracy"),
@@ -53,6 +51,7 @@ def protocol_named(
         "ui-comprehension": (
             partial(comprehension, radius=radius, similarity=similarity),
             "overall",
+            True,
         ),
     }
     return Protocol(name.lower(), *choose("protocol", name, rules))
