@@ -5,29 +5,37 @@ clickwise is quick.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from clickwise.errors import InputError
 
 if TYPE_CHECKING:
     from clickwise.workflows.annotating import annotate
+    from clickwise.workflows.collecting import collect, record, record_script
     from clickwise.workflows.datasets import check, convert
     from clickwise.workflows.demonstration import demo
     from clickwise.workflows.evaluating import eval
     from clickwise.workflows.inference import load, predict
     from clickwise.workflows.replies import parse, score
+    from clickwise.workflows.running import locate, run
     from clickwise.workflows.training import train
 
 __all__ = [
     "InputError",
     "annotate",
     "check",
+    "collect",
     "convert",
     "demo",
     "eval",
     "load",
+    "locate",
     "parse",
     "predict",
+    "record",
+    "record_script",
+    "run",
     "score",
     "train",
 ]
@@ -35,12 +43,17 @@ __all__ = [
 _WORKFLOWS = {
     "annotate": "annotating",
     "check": "datasets",
+    "collect": "collecting",
     "convert": "datasets",
     "demo": "demonstration",
     "eval": "evaluating",
     "load": "inference",
+    "locate": "running",
     "parse": "replies",
     "predict": "inference",
+    "record": "collecting",
+    "record_script": "collecting",
+    "run": "running",
     "score": "replies",
     "train": "training",
 }
@@ -49,4 +62,6 @@ _WORKFLOWS = {
 def __getattr__(name: str) -> Any:
     if name not in _WORKFLOWS:
         raise AttributeError(f"module 'clickwise' has no attribute {name!r}")
+    if _WORKFLOWS[name] in ("collecting", "running") and not find_spec("playwright"):
+        raise InputError(f'{name} needs Playwright; in the clone, run pip install ".[browser]"')
     return getattr(import_module(f"clickwise.workflows.{_WORKFLOWS[name]}"), name)

@@ -1,1 +1,1 @@
-"""Pages in a real browser, labelled from their DOM. Needs the `browser` extra."""
+"""Pages in a real browser: labelled from their DOM, and acted on. Needs the `browser` extra."""

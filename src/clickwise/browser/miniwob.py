@@ -2,6 +2,7 @@
 
 import io
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.metadata import distribution
 from pathlib import Path
@@ -9,19 +10,26 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page
 
-from clickwise.browser.controls import ROLES, find_controls
+from clickwise.browser.controls import find_controls
 from clickwise.steps import Action, Element, Region, Screenshot, Step
 
 VIEWPORT = (160, 210)
 # Below the yellow bar, which holds the page's own instruction for just one of the targets.
 _AREA = (0, 50, 160, 210)
-_ROLES = ROLES | {"link": ".alink", "file": ".filetree .file", "folder": ".filetree .folder"}
+_ROLES = {
+    "link": ".alink",
+    "button": "button",
+    "checkbox": "label:has(input[type=checkbox])",
+    "option": "label:has(input[type=radio])",
+    "file": ".filetree .file",
+    "folder": ".filetree .folder",
+}
 _FORM_ROLES = _ROLES | {
     "button": "button, .final, .ui-submit",
     "field": ":not(#area) > input:is([type=text], [type=password])",  # not click-button's decoys
     "list": "select",
 }
-_START = "seed => { Math.seedrandom(seed); core.startEpisodeReal(); }"
+_START = "seed => { core.EPISODE_MAX_TIME = 1e9; Math.seedrandom(seed); core.startEpisodeReal(); }"
 # A form's page draws the same few layouts again and again, so its seed also moves it.
 _SHIFT = """() => {
     const [x, y] = [core.randi(0, 9), core.randi(0, 25)];
@@ -30,10 +38,20 @@ _SHIFT = """() => {
 _ENTRIES = """() => [...document.querySelectorAll("option")].map((option) => option.text)"""
 
 
+def pages_folder() -> Path:
+    return Path(str(distribution("miniwob").locate_file("miniwob/html")))
+
+
+def start_episode(page: Page, seed: str) -> None:
+    """With no time limit, and without the page's scoreboard."""
+    page.add_style_tag(content="#reward-display, #click-canvas { display: none }")
+    page.evaluate(_START, seed)
+
+
 def labelled_screens(page: Page, task: str, seeds: Iterable[int]) -> Iterator[list[Step]]:
     """For each seed, one click step for every control that can be named."""
     for name in _started(page, task, seeds):
-        orders = [(each, *_click(each)) for each in find_controls(page, _AREA, _ROLES)]
+        orders = [(each, *_click(each)) for each in _named(page, _ROLES)]
         yield _steps(page, task, name, orders)
 
 
@@ -42,7 +60,7 @@ def form_screens(page: Page, task: str, seeds: Iterable[int]) -> Iterator[list[S
     for name in _started(page, task, seeds):
         if page.query_selector(f"{_FORM_ROLES['field']}, {_FORM_ROLES['list']}"):
             page.evaluate(_SHIFT)
-        controls, chance = find_controls(page, _AREA, _FORM_ROLES), random.Random(name)
+        controls, chance = _named(page, _FORM_ROLES), random.Random(name)
         texts = page.evaluate(_ENTRIES) or page.evaluate("window.ui_utils?.FIFTY_NAMES")
         buttons = [each.name for each in controls if each.role == "button"]
         then = f', then press "{buttons[0]}"' if len(buttons) == 1 else ""
@@ -59,6 +77,20 @@ def form_screens(page: Page, task: str, seeds: Iterable[int]) -> Iterator[list[S
         yield _steps(page, task, name, orders, tuple(controls))
 
 
+def _named(page: Page, roles: dict[str, str]) -> list[Element]:
+    """The controls in one piece that can be reached and told apart, and their labels."""
+    controls = find_controls(page, roles, _AREA)
+    uses = Counter((each.role, each.called.casefold()) for each in controls)
+    elements = []
+    for each in controls:
+        is_named = each.name or each.role in ("field", "list")
+        if is_named and len(each.boxes) == 1 and uses[each.role, each.called.casefold()] == 1:
+            elements.append(each.element)
+        if each.label and each.label.box:
+            elements.append(Element(each.label.box, role="label", name=each.label.text))
+    return elements
+
+
 def _click(control: Element) -> tuple[str, Action]:
     return f'Click the {control.role} "{control.name}"', Action("click", (control.centre,))
 
@@ -72,11 +104,9 @@ def _entry(control: Element, text: str) -> tuple[str, Action]:
 
 def _started(page: Page, task: str, seeds: Iterable[int]) -> Iterator[str]:
     """The name of each screen, while the page shows it."""
-    pages = Path(str(distribution("miniwob").locate_file("miniwob/html/miniwob")))
-    page.goto((pages / f"{task}.html").as_uri())
-    page.add_style_tag(content="#reward-display, #click-canvas { display: none }")
+    page.goto((pages_folder() / "miniwob" / f"{task}.html").as_uri())
     for seed in seeds:
-        page.evaluate(_START, f"{task}-{seed}")
+        start_episode(page, f"{task}-{seed}")
         page.wait_for_load_state("networkidle")
         yield f"{task}-{seed}"
 

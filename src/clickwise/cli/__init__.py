@@ -8,9 +8,15 @@ from clickwise.cli.verbs import app
 from clickwise.errors import InputError
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 def main() -> None:
     log = logging.getLogger("clickwise")
-    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.addHandler(handler := logging.StreamHandler(sys.stderr))
+    handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
     try:
         app(prog_name="clickwise")

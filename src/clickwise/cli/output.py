@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,9 @@ if TYPE_CHECKING:
     from clickwise.dialects import Reply
     from clickwise.scoring import Metric, Result, Scores
     from clickwise.workflows.annotating import Annotated
+    from clickwise.workflows.collecting import Collected
     from clickwise.workflows.demonstration import Demonstration
+    from clickwise.workflows.running import Ran
 
 
 def printable(text: str) -> str:
@@ -92,6 +95,35 @@ def print_annotation(result: "Annotated", as_json: bool) -> None:
     elif result.statistics:
         print("\n".join(map(printable, result.statistics.lines())))
         print(f"Steps: {result.out}\nPage: {result.page}")
+
+
+def print_collection(result: "Collected", as_json: bool) -> None:
+    if as_json:
+        print_json(
+            vars(result.coverage) | {k: v for k, v in vars(result).items() if k != "coverage"}
+        )
+        return
+    print("\n".join(map(printable, result.coverage.lines())))
+    held_out = f"\nHeld out: {result.held_out}" if result.held_out else ""
+    print(f"Steps: {result.out}{held_out}\nPage: {result.page}")
+
+
+def print_run(result: "Ran", as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+        return
+    if result.is_benchmark:
+        print_scores(result.breakdown | {"all": result.metrics}, "success")
+        errors = Counter(each.reason for each in result.episodes if each.status == "error")
+        for reason, count in errors.most_common(10):
+            print(printable(f"{count} ended early: {reason}"))
+    else:
+        for each in result.episodes:
+            said = filter(None, (each.id, each.reason, each.answer))
+            print(printable(f"{each.status:6}  {': '.join(said)}"))
+    if count := sum(each.retry for each in result.episodes):
+        print(f"{count} task(s) are not counted, as a request failed; repeat the command")
+    print(f"Report: {result.out / 'report.html'}")
 
 
 def print_demonstration(result: "Demonstration") -> None:

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 import clickwise
+from clickwise.cli import live
 from clickwise.cli.arguments import (
     DATA,
     BaseUrl,
@@ -107,6 +108,9 @@ def convert(
         print_json({"steps": steps, "out": out})
     else:
         print(f"Wrote {steps} steps to {out}")
+
+
+app.command(epilog=_example("collect http://localhost:8000 --out steps.jsonl"))(live.collect)
 
 
 @app.command(epilog=_example("annotate demo:val --out labelled.jsonl"))
@@ -319,3 +323,6 @@ def predict(
     )
     print_reply(reply, as_json)
     raise typer.Exit(0 if reply.action else 1)
+
+
+app.command(epilog=_example("run runs/app --suite flows.yaml"))(live.run)

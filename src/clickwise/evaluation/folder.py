@@ -13,13 +13,13 @@ JOURNAL = "replies.jsonl"
 
 
 @contextmanager
-def claimed(out: Path, request: dict[str, Any]) -> Iterator[None]:
+def claimed(out: Path, request: dict[str, Any], what: str = "evaluation") -> Iterator[None]:
     """For this process alone. A folder that has no reply yet may go to another request."""
-    before = _request_in(out)
+    before = request_in(out)
     held = {path.name for path in out.glob("[!.]*") if path.name != JOURNAL or path.stat().st_size}
     if before != request and (out.is_file() or held - ({"request.json"} if before else set())):
         raise InputError(
-            f"{out} holds something other than this evaluation{_changes(before, request)}; "
+            f"{out} holds something other than this {what}{_changes(before, request)}; "
             "choose another --out"
         )
     with locked(out, "evaluating"):
@@ -32,7 +32,7 @@ def write_json(path: Path, record: dict[str, Any]) -> None:
         draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
-def _request_in(out: Path) -> dict[str, Any] | None:
+def request_in(out: Path) -> dict[str, Any] | None:
     for name in ("request.json", "result.json"):
         with suppress(OSError, ValueError, KeyError, TypeError):
             return dict(json.loads((out / name).read_bytes())["request"])

@@ -6,6 +6,7 @@ import logging
 import os
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,7 +19,7 @@ from clickwise.errors import InputError
 from clickwise.models.predictor import Answer, Deliver, Predictor, public_address
 from clickwise.models.requests import require_sound, send_all
 from clickwise.models.settings import Settings, unknown_dialect
-from clickwise.steps import Query
+from clickwise.steps import Query, Size
 from clickwise.steps.screenshot import as_png
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,8 @@ _BROKEN_OFF = ("error", "abort", "content_filter")
 
 class Endpoint(Predictor):
     """Each image is sent at the size that the model will see, so no server need resize it."""
+
+    is_remote = True
 
     def __init__(
         self,
@@ -86,12 +89,19 @@ class Endpoint(Predictor):
         view, (layout, fill) = self.view(query), self.layout(query)
         with query.blamed():
             image = query.screenshot.pixels().resize(view.seen, Image.Resampling.BICUBIC)
-        url = f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"
-        messages: Any = layout.messages({"type": "image_url", "image_url": {"url": url}}, fill)
+        answer, prompt_tokens = self.complete(layout.messages(image_part(image), fill), view.seen)
+        return replace(answer, shrunk=self._was_shrunk(view, prompt_tokens))
+
+    def complete(self, messages: Any, seen: Size, **sampling: Any) -> tuple[Answer, object]:
+        """The greedy reply to any chat, and the number of tokens that the server counted in it."""
         response = None
         try:
             response = self._client.chat.completions.create(
-                model=self._name, messages=messages, temperature=0, max_tokens=self.max_reply_tokens
+                model=self._name,
+                messages=messages,
+                temperature=0,
+                max_tokens=self.max_reply_tokens,
+                **sampling,
             )
             text, ending = _text(response.choices[0].message), response.choices[0].finish_reason
         except (openai.AuthenticationError, openai.NotFoundError) as error:
@@ -100,19 +110,19 @@ class Endpoint(Predictor):
                 "name and OPENAI_API_KEY"
             ) from None
         except openai.APIStatusError as error:
-            return Answer("", view.seen, self._cause(f"HTTP {error.status_code}: {error.body}"))
+            return Answer("", seen, self._cause(f"HTTP {error.status_code}: {error.body}")), None
         except openai.OpenAIError as error:
-            return Answer("", view.seen, self._cause(error))
+            return Answer("", seen, self._cause(error)), None
         except (AttributeError, TypeError, LookupError, ValueError):
             said = getattr(response, "error", None) or "no reply in it"
-            return Answer("", view.seen, self._cause(f"not a chat completion: {said}"))
+            return Answer("", seen, self._cause(f"not a chat completion: {said}")), None
         if ending in _BROKEN_OFF:
-            return Answer("", view.seen, f"the server broke the reply off: {ending}")
-        shrunk = self._was_shrunk(view, getattr(response.usage, "prompt_tokens", None))
+            return Answer("", seen, f"the server broke the reply off: {ending}"), None
         served = " ".join(
             str(each) for each in (response.model, response.system_fingerprint) if each
         )
-        return Answer(text, view.seen, revision=served, cut_off=ending == "length", shrunk=shrunk)
+        answer = Answer(text, seen, revision=served, cut_off=ending == "length")
+        return answer, getattr(response.usage, "prompt_tokens", None)
 
     def _cause(self, error: object) -> str:
         text = str(error) if self._key == "none" else str(error).replace(self._key, "[the key]")
@@ -130,6 +140,11 @@ class Endpoint(Predictor):
                 "set --max-pixels to its own cap"
             )
         return shrunk
+
+
+def image_part(image: Image.Image) -> dict[str, Any]:
+    url = f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _text(message: Any) -> str:

@@ -46,6 +46,8 @@ def public_address(
 
 
 class Predictor(ABC):
+    is_remote = False  # if so, it may be asked from several threads at once
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.dialect = dialect_named(settings.dialect or "native")

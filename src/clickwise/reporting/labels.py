@@ -7,13 +7,12 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from clickwise.annotation.pipeline import Label
-from clickwise.annotation.statistics import Statistics
 from clickwise.reporting.pages import write_page
 
 _MOST_STEPS = 200
 
 
-def write_labels(path: Path, title: str, labels: Sequence[Label], statistics: Statistics) -> None:
+def write_labels(path: Path, title: str, labels: Sequence[Label], summary: Sequence[str]) -> None:
     """Of many steps, each outcome gets its turn in the sample, so that rare ones are seen."""
     by_outcome = defaultdict(list)
     for index in random.Random(0).sample(range(len(labels)), len(labels)):
@@ -25,7 +24,8 @@ def write_labels(path: Path, title: str, labels: Sequence[Label], statistics: St
         path,
         "labels.html",
         title=title,
-        statistics=statistics,
+        summary=summary,
+        total=len(labels),
         shown=shown,
         outcomes=sorted(by_outcome, key=lambda name: -len(by_outcome[name])),
         screenshots={each.digest: each for each in pictured},

@@ -18,10 +18,9 @@ from clickwise.errors import InputError, choose
 from clickwise.evaluation.folder import JOURNAL, write_json
 from clickwise.reporting.labels import write_labels
 from clickwise.scoring import as_json
-from clickwise.workflows.inference import ENDPOINT, ModelOptions, given, load
+from clickwise.workflows.inference import ENDPOINT, PLAIN_PROMPT, ModelOptions, given, load
 
 _PACING = ("concurrency", "timeout", "retries")
-_PLAIN_PROMPT = {"dialect": "native", "prompt": "{instruction}"}
 # Whether each detector takes a step's own elements, and whether it looks at pixels.
 _DETECTORS = {"auto": (1, 1), "data": (1, 0), "local": (0, 1), "omniparser": (0, 1)}
 
@@ -84,7 +83,7 @@ def annotate(
         place.write(labels)
         statistics, page = Statistics.of(labels), place.folder / "labels.html"
         write_json(place.folder / "statistics.json", {"version": 1} | as_json(statistics))
-        write_labels(page, f"Key elements in {place.out.name}", labels, statistics)
+        write_labels(page, f"Key elements in {place.out.name}", labels, statistics.lines())
     return Annotated(place.out, page, statistics)
 
 
@@ -98,9 +97,9 @@ def _divided(
     if not selector.startswith(ENDPOINT):
         options = {key: each for key, each in options.items() if key not in pacing}
     is_offline = selector.lower() == "offline"
-    if unused := [key for key in options if is_offline or key in _PLAIN_PROMPT]:
+    if unused := [key for key in options if is_offline or key in PLAIN_PROMPT]:
         raise InputError(f"the selector {selector} has no use for {unused[0]}; leave it out")
-    return pacing, _PLAIN_PROMPT | {"max_reply_tokens": 1024} | options
+    return pacing, PLAIN_PROMPT | {"max_reply_tokens": 1024} | options
 
 
 def _detector(name: str, url: str | None, pacing: dict[str, Any]) -> Detector:

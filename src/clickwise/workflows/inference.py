@@ -15,6 +15,10 @@ from clickwise.steps import Query, Screenshot, Zoom
 
 ENDPOINT = "openai:"
 ENDPOINT_OPTIONS = ("base_url", "concurrency", "timeout", "retries")
+PLAIN_PROMPT: dict[str, Any] = {
+    "dialect": "native",
+    "prompt": "{instruction}",
+}  # to ask for text, not an action
 
 
 class ModelOptions(TypedDict, total=False):

@@ -1,0 +1,95 @@
+"""Click each point that `collect` labels, and see what the click reaches.
+
+python benchmarks/label_quality.py URL [LOGIN]
+
+The clicks are real mouse events, stopped before the page can act on them. A click is right if it
+passes through the labelled element or one of its labels. Each name is also compared with the one
+that Playwright's own accessibility code gives that element.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+from playwright.sync_api import Error
+
+import clickwise
+from clickwise.browser.collecting import screens, visit
+from clickwise.browser.collecting.targets import targets
+from clickwise.browser.controls import surveys
+from clickwise.data import Source
+
+TRAP = """() => {
+    window.trap = new AbortController();
+    for (const kind of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+        addEventListener(kind, (event) => {
+            event.preventDefault();
+            event.stopImmediatePropagation();
+            if (kind === "click") window.reached = event.composedPath();
+        }, { capture: true, signal: trap.signal });
+    }
+}"""
+REACHED = """(survey, index) => {
+    const element = survey.elements[index];
+    return [element, ...(element.labels ?? [])].some((each) => window.reached?.includes(each));
+}"""
+results = {}  # by a step's screenshot and point
+
+
+def look_and_click(page, secrets, folder):
+    screen = screens.look(page, secrets, folder)
+    if not screen:
+        return None
+    found = list(surveys(page))
+    places = [(survey, index) for survey in found for index in range(len(survey.controls))]
+    ratio = page.evaluate("devicePixelRatio")
+    for survey in found:
+        survey.frame.evaluate(TRAP)
+    for target in targets(screen.controls)[0]:
+        x, y = target.control.element.centre
+        for survey in found:
+            survey.frame.evaluate("window.reached = null")
+        page.mouse.click(x / ratio, y / ratio)
+        own = [places[index] for index in target.indices]
+        hit = any(survey.handle.evaluate(REACHED, index) for survey, index in own)
+        results[screen.screenshot.digest, (x, y)] = hit, is_named(*own[0], target.control.called)
+    for survey in found:
+        survey.frame.evaluate("trap.abort()")
+    page.mouse.move(0, 0)
+    return screen
+
+
+def is_named(survey, index, name):
+    """Apart from spaces, punctuation and the glyphs of icon fonts."""
+    mark = "(survey, [i, on]) => survey.elements[i].toggleAttribute('data-checked-name', on)"
+    survey.handle.evaluate(mark, [index, True])
+    snapshot = ""
+    with suppress(Error):
+        snapshot = survey.frame.locator("[data-checked-name]").aria_snapshot(timeout=1000)
+    survey.handle.evaluate(mark, [index, False])
+    return letters(name) in letters(snapshot)
+
+
+def letters(text):
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def main(url, login=None):
+    with tempfile.TemporaryDirectory() as folder, patch.object(visit, "look", look_and_click):
+        out = Path(folder, "steps.jsonl")
+        clickwise.collect(url, out, login=login, open_menus=True, max_pages=20, page_timeout=120)
+        steps = [each for each in Source.named(out).steps() if each.targets]
+        checked = [results[each.screenshot.digest, each.action.points[0]] for each in steps]
+    for column, what in enumerate(("reach their element", "have Playwright's name for it")):
+        wrong = [s.tags["name"] for s, each in zip(steps, checked, strict=True) if not each[column]]
+        right = len(steps) - len(wrong)
+        print(
+            f"{right}/{len(steps)} = {right / len(steps):.2%} {what}", Counter(wrong).most_common(8)
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

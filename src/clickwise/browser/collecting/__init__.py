@@ -1,0 +1,1 @@
+"""Labelled steps from a site, or from a script that operates it."""

@@ -1,0 +1,110 @@
+"""Which pages and menus to visit, and in what order."""
+
+import hashlib
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import urljoin
+
+from pydantic import TypeAdapter
+
+from clickwise.browser.addresses import origin, page_of, path_of, public
+from clickwise.browser.collecting.visit import DESTRUCTIVE, Mark, Route, Visit, Visitor
+from clickwise.browser.pool import Browsers
+from clickwise.data.ledger import Ledger
+
+log = logging.getLogger(__name__)
+
+_VISIT = TypeAdapter(Visit)
+_PAGES_PER_MENU = 3  # a menu that is on every page is opened on this many
+_MOST_CLICKS = 3
+_WAVE = 8  # routes are chosen this many at a time, so that no timing decides the order
+
+
+@dataclass
+class Crawl:
+    visitor: Visitor
+    most_pages: int
+    open_menus: bool
+    visits: dict[Route, Visit] = field(default_factory=dict)
+    waiting: dict[Route, Route | None] = field(default_factory=dict)  # to a second way there
+    _shapes: Counter[str] = field(default_factory=Counter)
+    _clicked: Counter[Mark] = field(default_factory=Counter)
+    _menus: set[Route] = field(default_factory=set)
+    _banned: set[str] = field(default_factory=set)
+
+    def run(self, browsers: Browsers, job: str) -> None:
+        """What an earlier call for the same job has seen is not visited again."""
+        ledger = Ledger(
+            self.visitor.folder / "visits.jsonl",
+            _VISIT.validate_python,
+            partial(_VISIT.dump_python, mode="json"),
+        )
+        self.waiting = {Route(page_of(url)): None for url in self.visitor.rule.starts}
+        while wave := self._wave():
+            keys = {route: self._key(job, route) for route in wave}
+            new = {
+                route: browsers.submit(partial(self.visitor.visit, route))
+                for route in wave
+                if keys[route] not in ledger.entries
+            }
+            for route in wave:
+                visit = new[route].result() if route in new else ledger.entries[keys[route]]
+                if route in new and not (visit.failure or visit.has_tokens):
+                    ledger.add({keys[route]: visit})
+                self._take(route, visit)
+                log.info("%s: %s", named(route), visit.failure or f"{len(visit.screens)} screens")
+
+    def _wave(self) -> list[Route]:
+        """A kind of page that has not been seen comes before order 18 of 1,000."""
+        for url in self._banned.difference(self.visitor.rule.starts):  # by any link to it
+            self.waiting.pop(Route(url), None)
+        room = self.most_pages - sum(each.is_page for each in self.visits.values())
+        room = min(room, 3 * self.most_pages - len(self.visits.keys() - self._menus))
+        wave = [each for each in self.waiting if each in self._menus][:_WAVE]
+        pages = [each for each in self.waiting if each not in self._menus]
+        fewest = min((self._shapes[_shape(each)] for each in pages), default=0)
+        for route in pages:
+            if room > 0 and len(wave) < _WAVE and self._shapes[_shape(route)] == fewest:
+                self._shapes[_shape(route)] += 1
+                wave.append(route)
+                room -= 1
+        return wave
+
+    def _take(self, route: Route, visit: Visit) -> None:
+        self.visits[route], second_way = visit, self.waiting.pop(route)
+        if visit.failure == "HTTP 404" and second_way:  # a route that only the app itself knows
+            self._add(second_way)
+        risky = (each for each, why in visit.skipped.items() if why == DESTRUCTIVE)
+        self._banned |= {urljoin(route.url, each) for each in risky}
+        for address, mark in visit.links.items():
+            self._add(Route(urljoin(route.url, address)), Route(route.url, (*route.clicks, mark)))
+        inherited = self.visits.get(Route(route.url, route.clicks[:-1])) if route.clicks else None
+        for kind, mark in visit.clickable:
+            is_menu = kind == "opener"
+            is_new = not inherited or (kind, mark) not in inherited.clickable
+            has_turn = self._clicked[mark] < (_PAGES_PER_MENU if is_menu else 1)
+            if is_new and has_turn and (self.open_menus or not is_menu):
+                self._clicked[mark] += 1
+                self._add(onward := Route(route.url, (*route.clicks, mark)))
+                self._menus |= {onward} if is_menu else set()
+
+    def _add(self, route: Route, second_way: Route | None = None) -> None:
+        if route not in self.visits and len(route.clicks) <= _MOST_CLICKS:
+            self.waiting.setdefault(route, second_way)
+
+    def _key(self, job: str, route: Route) -> str:
+        site = list(map(origin, self.visitor.rule.starts)).index(origin(route.url))
+        return hashlib.sha256(
+            repr((job, site, path_of(route.url), route.clicks)).encode()
+        ).hexdigest()
+
+
+def named(route: Route) -> str:
+    return public(" > ".join([path_of(route.url), *(name for _, name in route.clicks)]))
+
+
+def _shape(route: Route) -> str:
+    return re.sub(r"[\w-]*\d[\w-]*|\?[^#]*", "", path_of(route.url)) + repr(route.clicks)

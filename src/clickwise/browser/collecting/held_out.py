@@ -1,0 +1,46 @@
+"""Pages that are kept from training, and how new their targets are."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clickwise.browser.collecting.screens import Screen
+from clickwise.errors import InputError
+from clickwise.steps import Point, Step
+
+_SHARE = 0.2
+
+
+def by_page(screens: Sequence[Screen]) -> tuple[list[Screen], list[Screen]]:
+    """To train on, and to hold out. A query does not make another page."""
+    paths = [re.sub(r"\?[^#]*", "", each.page) for each in screens]
+    pages = sorted(set(paths), key=lambda each: hashlib.sha256(each.encode()).digest())
+    if len(pages) < 2:
+        raise InputError("only one page was found, so none can be held out; drop --held-out")
+    held = set(pages[: max(1, round(_SHARE * len(pages)))])
+    return (
+        [each for each, path in zip(screens, paths, strict=True) if path not in held],
+        [each for each, path in zip(screens, paths, strict=True) if path in held],
+    )
+
+
+def with_novelty(held: Sequence[Step], trained: Sequence[Step]) -> list[Step]:
+    """A target is `seen` if a trained point of its name, in shares of the screen, would hit it."""
+    places = defaultdict[str, set[Point]](set)
+    for step in trained:
+        for x, y in step.action.points:
+            width, height = step.screenshot.size
+            places[step.tags.get("name", "").casefold()].add((x / width, y / height))
+
+    def novelty(step: Step) -> str:
+        if not step.targets:
+            return "none"
+        if not (known := places.get(step.tags["name"].casefold())):
+            return "new name"
+        width, height = step.screenshot.size
+        hit = any(each.contains((x * width, y * height)) for each in step.targets for x, y in known)
+        return "seen" if hit else "new place"
+
+    return [replace(step, tags=step.tags | {"target": novelty(step)}) for step in held]

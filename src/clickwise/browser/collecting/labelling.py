@@ -1,0 +1,74 @@
+"""From screens to steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from clickwise.browser.addresses import MASK
+from clickwise.browser.collecting.screens import Screen
+from clickwise.browser.collecting.targets import Target, can_be_named, targets
+from clickwise.browser.collecting.wording import actions_on, instruction
+from clickwise.browser.controls import Control
+from clickwise.steps import Action, Region, Step
+
+_TARGETS_PER_REFUSAL = 20
+
+
+def label(screens: Sequence[Screen]) -> list[Step]:
+    """What is refused on one screen is something that another of them has."""
+    found = [
+        [each for each in targets(screen.controls)[0] if not screen.known.issuperset(each.indices)]
+        for screen in screens
+    ]
+    names = {each.control.called: each.control for own in found for each in own}
+    others = [replace(each, section=None) for each in names.values()]
+    return [
+        replace(step, id=f"{screen.screenshot.digest[:12]}-{index}")
+        for screen, own in zip(screens, found, strict=True)
+        for index, step in enumerate(_steps(screen, own, others))
+    ]
+
+
+def aimed_step(screen: Screen, text: str, action: Action, target: Target) -> Step:
+    control = target.control
+    tags = {"page": screen.page, "role": control.role, "name": control.called}
+    regions = tuple(map(Region, control.boxes))
+    return target.explained(Step(screen.screenshot, text, action, targets=regions, tags=tags))
+
+
+def _steps(screen: Screen, own: list[Target], others: list[Control]) -> Iterator[Step]:
+    chance = Random(screen.screenshot.digest)
+    for target in own:
+        for action in actions_on(target.control, chance):
+            yield aimed_step(screen, instruction(action, target.control, chance), action, target)
+    if own and not screen.known:
+        for text, action in _unaimed(screen, len(own), others, chance):
+            yield Step(screen.screenshot, text, action, elements=(), tags={"page": screen.page})
+
+
+def _unaimed(
+    screen: Screen, count: int, others: list[Control], chance: Random
+) -> Iterator[tuple[str, Action]]:
+    here = [each.called.casefold() for each in screen.controls if not each.away]
+    shown = " ".join([screen.text.casefold(), *here])
+    for way in screen.scrolls:
+        beyond = [
+            each
+            for each in screen.controls
+            if each.side == way and can_be_named(each) and each.called.casefold() not in shown
+        ]
+        action = Action("scroll", direction=way)  # type: ignore[arg-type]
+        wanted = chance.choice([*beyond, *[None] * (1 + len(beyond) // 3)])
+        yield instruction(action, wanted, chance), action
+    if (
+        any(each.role == "field" and each.boxes for each in screen.controls)
+        and chance.random() < 0.5
+    ):
+        key = chance.choice(["Enter", "Enter", "Tab", "Escape"])
+        yield instruction(Action("key", text=key), None, chance), Action("key", text=key.lower())
+    on_page = " ".join([shown, MASK, *(each.called.casefold() for each in screen.controls)])
+    drawn = chance.sample(others, min(len(others), 50))
+    absent = [each for each in drawn if each.called.casefold() not in on_page]
+    for control in absent[: 1 + count // _TARGETS_PER_REFUSAL]:
+        for action in actions_on(control, chance)[-1:]:
+            yield instruction(action, control, chance), Action("refuse")

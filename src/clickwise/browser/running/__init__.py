@@ -1,0 +1,1 @@
+"""A model operating a live page, and suites of such tasks."""

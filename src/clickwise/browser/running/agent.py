@@ -1,0 +1,132 @@
+"""The loop: look, decide, act, wait."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from clickwise.browser.addresses import looks_like_login, public, speaks_of_login
+from clickwise.browser.chromium import PageError
+from clickwise.browser.running.acting import CannotActError, act
+from clickwise.browser.tab import Tab
+from clickwise.dialects import Reply
+from clickwise.steps import Action, Query, Step
+
+Decide = Callable[[Query], Reply]
+
+_ENDINGS = ("done", "answer", "refuse")
+
+
+class FailedError(Exception):
+    """The task was not achieved, for this reason."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    query: Query
+    page: str
+    reply: str
+    action: Action | None
+    fault: str | None = None  # why it was not carried out
+    events: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        """As a line of history."""
+        notes = [f"failed: {self.fault}"] if self.fault else self.events
+        return f"{self.action}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+@dataclass
+class Agent:
+    tab: Tab
+    decide: Decide
+    most_steps: int  # for one goal or instruction
+    turns: list[Turn] = field(default_factory=list)
+
+    def pursue(self, goal: str, is_over: Callable[[], bool] = lambda: False) -> str | None:
+        """Act until the model says that it is done, and give its answer, if it has one."""
+        start = len(self.turns)
+        for _step in range(self.most_steps):
+            action = self._turn(goal, tuple(map(str, self.turns[start:])))
+            if action.type in _ENDINGS or is_over():
+                return action.text if action.type in _ENDINGS else None
+        raise FailedError(f"not done after {self.most_steps} steps")
+
+    def follow(self, instruction: str) -> None:
+        """Take one action. A scroll or a wait that was not asked for only leads up to it."""
+        for _step in range(self.most_steps):
+            action = self._turn(instruction, ())
+            if fault := self.turns[-1].fault:
+                raise FailedError(f"{action}: {fault}")
+            if action.type not in ("scroll", "wait") or action.type in instruction.lower():
+                return
+        raise FailedError(f"still looking after {self.most_steps} steps")
+
+    def steps(self, episode: str, tags: dict[str, str]) -> list[Step]:
+        """What was carried out, to be trained on."""
+        return [
+            Step(
+                turn.query.screenshot,
+                turn.query.instruction,
+                turn.action,
+                history=turn.query.history,
+                id=f"{episode}-{index}",
+                episode=episode,
+                tags=tags | {"page": turn.page},
+            )
+            for index, turn in enumerate(self.public_turns())
+            if turn.action and not turn.fault
+        ]
+
+    def public_turns(self) -> list[Turn]:
+        hide = self.tab.hidden
+        return [
+            replace(
+                turn,
+                query=replace(
+                    turn.query,
+                    instruction=hide(turn.query.instruction),
+                    history=tuple(map(hide, turn.query.history)),
+                ),
+                page=hide(turn.page),
+                reply=hide(turn.reply),
+                action=(own := turn.action) and replace(own, text=own.text and hide(own.text)),
+                events=tuple(map(hide, turn.events)),
+            )
+            for turn in self.turns
+        ]
+
+    def _require_login(self, turn: Turn) -> None:
+        """Being sent to sign in is an expiry, unless that is what the task has asked for."""
+        asked = " ".join(each.query.instruction + each.page for each in self.turns)
+        if not (speaks_of_login(asked) or self.tab.address() == turn.page):
+            self.tab.require_login(looks_like_login(self.tab.page.url))
+
+    def _turn(self, instruction: str, history: tuple[str, ...]) -> Action:
+        tab = self.tab
+        if tab.barrier() == "verification":
+            raise PageError("the page asks for human verification")
+        query = Query(tab.photograph().screenshot, instruction, history=history)
+        reply = self.decide(query)
+        action = reply.action and reply.action.without_stray_points()
+        turn = Turn(query, tab.address(), reply.text, action, _fault(reply, action))
+        self.turns.append(turn)
+        if not action:
+            raise FailedError(f"the reply has no action ({reply.error})")
+        if action.type == "refuse":
+            raise FailedError("the model refused")
+        if not turn.fault and action.type not in _ENDINGS:
+            try:
+                act(tab, action)
+            except CannotActError as error:
+                turn = replace(turn, fault=str(error))
+            self._require_login(turn)
+        self.turns[-1] = replace(turn, events=tuple(public(tab.hidden(e)) for e in tab.news()))
+        return action
+
+
+def _fault(reply: Reply, action: Action | None) -> str | None:
+    if not action:
+        return reply.error
+    width, height = reply.view.screen
+    if not all(0 <= x <= width and 0 <= y <= height for x, y in action.points):
+        return "that point is off the screen"
+    return action.fault

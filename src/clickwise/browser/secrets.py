@@ -1,0 +1,73 @@
+"""Values that must reach no model, dataset, log or report."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from urllib.parse import quote, quote_plus, unquote
+
+from clickwise.browser.addresses import MASK
+from clickwise.errors import InputError
+from clickwise.steps import Step
+
+PASSWORD = "${PASSWORD}"
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_PIECE = re.compile(r"[\w.~+/=%-]{8,}")
+_SHORT = 8  # a shorter value is hidden only as a whole word
+
+
+class Secrets:
+    """Each value, with what is written in its place."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        """Only the variables that these texts name, as ${NAME}, can ever be typed."""
+        self._variables: dict[str, str] = {}
+        self._stand_ins: dict[str, str] = {}
+        self._pattern: re.Pattern[str] | None = None
+        for variable in (each for text in texts for each in _VARIABLE.finditer(text)):
+            if not (value := os.environ.get(variable[1])):
+                raise InputError(f"{variable[0]} is to be typed; set that environment variable")
+            self._variables[variable[0]] = value
+            self.add(value, variable[0])
+
+    def add(self, value: str, stand_in: str = PASSWORD) -> None:
+        if value.strip() and value not in self._stand_ins:
+            for form in (value, " ".join(value.split()), quote(value, safe=""), quote_plus(value)):
+                self._stand_ins.setdefault(form, stand_in)
+            self._pattern = None
+
+    def add_tokens(self, stored: Iterable[str]) -> None:
+        """The parts of cookies and web storage that look like tokens, and not like settings."""
+        for piece in (each for value in stored for each in _PIECE.findall(unquote(value))):
+            is_mixed = re.search(r"\d", piece) and re.search("[A-Za-z]", piece)
+            if is_mixed or len(piece) >= 16:
+                self.add(piece, MASK)
+
+    def filled(self, text: str) -> str:
+        """As it is to be typed."""
+        return _VARIABLE.sub(lambda each: self._variables.get(each[0], each[0]), text)
+
+    def hidden(self, text: str) -> str:
+        if not self._stand_ins:
+            return text
+        if not self._pattern:
+            values = sorted(self._stand_ins, key=len, reverse=True)
+            forms = (
+                re.escape(each) if len(each) >= _SHORT else rf"(?<!\w){re.escape(each)}(?!\w)"
+                for each in values
+            )
+            self._pattern = re.compile("|".join([_VARIABLE.pattern, *forms]))
+        return self._pattern.sub(lambda each: self._stand_ins.get(each[0], each[0]), text)
+
+    def are_in(self, text: str) -> bool:
+        return self.hidden(text) != text
+
+    def hidden_in(self, step: Step) -> Step:
+        """A password may be learnt only after the steps that mention it."""
+        text = step.action.text
+        return replace(
+            step,
+            instruction=self.hidden(step.instruction),
+            history=tuple(map(self.hidden, step.history)),
+            action=replace(step.action, text=text and self.hidden(text)),
+        )

@@ -1,0 +1,198 @@
+"""A guarded page in a fresh profile, which follows new tabs and answers dialogs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from playwright.sync_api import BrowserContext, Dialog, Error, Page, Request, Response
+
+from clickwise.browser.addresses import looks_like_login, origin, page_of, path_of, public
+from clickwise.browser.camera import Picture, photograph
+from clickwise.browser.chromium import Chromium, PageError
+from clickwise.browser.guard import Guard
+from clickwise.browser.login import Login
+from clickwise.browser.scripts import script
+from clickwise.browser.secrets import Secrets
+from clickwise.browser.viewport import Viewport
+
+QUIET = {"quiet": 120, "most": 2000}  # in ms
+_LONGEST_REQUEST = 5  # in seconds; one that takes longer is taken for a long poll
+_LONGEST_SETTLING = 8
+
+
+@dataclass(frozen=True)
+class Profile:
+    viewport: Viewport
+    login: Login | None = None
+    entrances: tuple[str, ...] = ()  # pages that the login must open
+    accept_dialogs: bool = False
+
+
+class Tab:
+    def __init__(
+        self,
+        chromium: Chromium,
+        context: BrowserContext,
+        profile: Profile,
+        guard: Guard,
+        secrets: Secrets | None,
+    ) -> None:
+        self.profile, self.guard, self.secrets = profile, guard, secrets
+        self.watched, self._timeout = chromium.watched, chromium.timeout
+        self._events: list[str] = []
+        self.status = 200  # of the page that was loaded last
+        self._context, self._first = context, ""
+        self._loading: dict[Request, float] = {}
+        context.on("request", lambda request: self._loading.update({request: time.monotonic()}))
+        context.on("response", self._note_status)
+        context.on("requestfinished", self._loaded)
+        context.on("requestfailed", self._loaded)
+        context.on("dialog", self._answer)
+        context.on("page", self._keep_from_files)
+        context.new_page()
+
+    @property
+    def page(self) -> Page:
+        """The newest tab that has a page in it."""
+        if not (pages := self._context.pages):
+            raise PageError("the page closed itself")
+        return next((each for each in reversed(pages) if origin(each.url)), pages[0])
+
+    def go(self, url: str) -> None:
+        self.guard.last_page, self._first = None, self._first or url
+        try:
+            with self.watched():
+                self.page.goto(url, wait_until="domcontentloaded")
+        except PageError:
+            if not self.guard.last_page:
+                raise
+        else:
+            self.settle()
+        if not origin(self.page.url):
+            if self.profile.login and looks_like_login(self.guard.last_page or ""):
+                raise self.profile.login.expired(self.address(url))
+            raise PageError(f"it leads on to {self.guard.last_page}, which is not allowed")
+        if not looks_like_login(url):
+            self.require_login(
+                page_of(self.page.url) != page_of(url) or url in self.profile.entrances
+            )
+
+    def require_login(self, is_unexpected: bool) -> None:
+        """A form with one password field is a page like any other, where it is expected."""
+        if login := self.profile.login:
+            is_sent_away = looks_like_login(self.guard.last_page or "")
+            if self.status == 401 or (
+                is_unexpected and (is_sent_away or self.barrier() == "login")
+            ):
+                raise login.expired(self.address())
+
+    def home(self) -> None:
+        self.go(self._first)
+
+    def settle(self) -> None:
+        """Wait until the page has loaded and is still, or has had its time."""
+        start = time.monotonic()
+        while self._is_busy() or not self._is_still():
+            if time.monotonic() - start > (
+                self._timeout if self._is_leaving() else _LONGEST_SETTLING
+            ):
+                if self._is_leaving():
+                    raise PageError(f"timed out: the page did not load in {self._timeout:g} s")
+                return
+            with self.watched(), suppress(Error):
+                self.page.wait_for_timeout(20)
+
+    def photograph(self) -> Picture:
+        with self.watched():
+            return photograph(self.page, self.secrets)
+
+    def barrier(self) -> str | None:
+        """ "login" or "verification", if the page is only that."""
+        with self.watched():
+            return self.page.evaluate(script("barrier"))
+
+    def news(self) -> list[str]:
+        """What has happened since the last call, and would not show on a screenshot."""
+        events, self._events = self._events, []
+        stopped, self.guard.last_page = self.guard.last_page, None
+        return events + ([f"kept from {stopped}"] if stopped else [])
+
+    def address(self, url: str | None = None) -> str:
+        """The path of the page, as it may be written down."""
+        return public(self.hidden(path_of(url or self.page.url)))
+
+    def hidden(self, text: str) -> str:
+        return self.secrets.hidden(text) if self.secrets else text
+
+    def _is_still(self) -> bool:
+        with self.watched():
+            page = self.page
+            try:
+                page.evaluate(script("quiet"), QUIET)
+            except Error as error:
+                if "context was destroyed" not in str(error) and not page.is_closed():
+                    raise
+                return False
+        return page is self.page and not self._is_busy()
+
+    def _is_busy(self) -> bool:
+        recent = time.monotonic() - _LONGEST_REQUEST
+        return self._is_leaving() or any(
+            sent > recent and request.resource_type not in ("eventsource", "media")
+            for request, sent in self._loading.items()
+        )
+
+    def _is_leaving(self) -> bool:
+        return any(map(_is_for_a_tab, self._loading))
+
+    def _note_status(self, response: Response) -> None:
+        if _is_for_a_tab(response.request):
+            self.status = response.status
+
+    def _loaded(self, request: Request) -> None:
+        self._loading.pop(request, None)
+
+    def _answer(self, dialog: Dialog) -> None:
+        accept = self.profile.accept_dialogs or dialog.type == "beforeunload"
+        self._events.append(f'{"accepted" if accept else "dismissed"} "{dialog.message[:200]}"')
+        with suppress(Error):
+            dialog.accept(dialog.default_value) if accept else dialog.dismiss()
+
+    def _keep_from_files(self, page: Page) -> None:
+        page.on("filechooser", lambda _: self._events.append("no file may be chosen"))
+        page.on("download", lambda _: self._events.append("the download was not saved"))
+
+
+def _is_for_a_tab(request: Request) -> bool:
+    try:
+        frame = request.is_navigation_request() and request.frame
+    except Error:  # a new tab has no frame yet
+        return True
+    return bool(frame and not frame.parent_frame and not frame.page.is_closed())
+
+
+@contextmanager
+def open_tab(
+    chromium: Chromium, profile: Profile, guard: Guard, secrets: Secrets | None
+) -> Iterator[Tab]:
+    """`secrets` is None only for pages whose passwords are made up."""
+    viewport = profile.viewport
+    with guard.on(chromium.browser):
+        with chromium.watched():
+            context = chromium.browser.new_context(
+                viewport={"width": viewport.width, "height": viewport.height},
+                device_scale_factor=viewport.ratio,
+                storage_state=profile.login.state if profile.login else None,
+                accept_downloads=False,
+                service_workers="block",
+            )
+        try:
+            with chromium.watched():
+                context.set_default_timeout(chromium.timeout * 1000)
+                guard.extend_to(context)
+                tab = Tab(chromium, context, profile, guard, secrets)
+            yield tab
+        finally:
+            with suppress(PageError), chromium.watched():
+                context.close()
