@@ -2,7 +2,7 @@
 
 python examples/miniwob_teacher.py OUT.parquet
 
-Its seeds start at 30,000, so `run --suite miniwob` never meets them.
+Its seeds start at 30,000, far from those that `run --suite miniwob` takes by default.
 """
 
 import re

@@ -1,65 +1,100 @@
-import made
+import html
+import random
+
 import pytest
+from sites import STYLE, at
 
 from clickwise.browser.chromium import open_page
+from clickwise.browser.collecting.targets import targets
 from clickwise.browser.controls import find_controls
-from clickwise.browser.miniwob import VIEWPORT, form_screens, labelled_screens
-from clickwise.data import Source
-from clickwise.steps import Element
 
 
 @pytest.fixture(scope="module")
 def page():
-    with open_page(VIEWPORT, pixel_ratio=2) as page:
+    with open_page((800, 600), pixel_ratio=2) as page:
         yield page
 
 
+def named(page, content):
+    page.set_content(STYLE + content)
+    found = (each.control for each in targets(find_controls(page))[0])
+    return {", ".join([c.called, *([c.section.text] if c.section else [])]): c for c in found}
+
+
 def test_only_controls_that_can_be_named_and_reached(page):
-    page.set_content("""
-        <style>button, div { position: absolute; width: 30px; height: 20px; left: 10px }</style>
-        <button style="top: 20px">Save</button>
-        <button style="top: 40px">Twin</button><button style="top: 60px">twin</button>
-        <button style="top: 80px">Covered</button><div style="top: 80px; background: red"></div>
-        <button style="top: 100px; opacity: 0">Clear</button>
-        <button style="top: 120px"></button>
-        <button style="top: 200px">Cut off</button>
-    """)
-    save = Element((20, 20, 80, 60), role="button", name="Save")
-    assert find_controls(page, (0, 10, 160, 210)) == [save]
+    found = named(
+        page,
+        f"""<button {at(10, 20)}>Save</button>
+        <button {at(10, 80)}>Twin</button><button {at(200, 80)}>twin</button>
+        <button {at(10, 140)}>Covered</button><div {at(10, 140)}></div>
+        <div style="opacity: 0"><button {at(10, 200)}>Clear</button></div>
+        <button hidden>Hidden</button><button {at(10, 260)}></button>
+        <button disabled {at(10, 320)}>Off</button><button {at(10, 580)}>Cut off</button>
+        <div style="position: absolute; left: 400px; width: 50px; height: 50px; overflow: hidden">
+        <button {at(40, 0)}>Clipped</button></div>""",
+    )
+    assert {name: each.boxes for name, each in found.items()} == {"Save": ((20, 40, 220, 120),)}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_page_itself_rewards_a_labelled_click(page, seed):
-    [steps] = labelled_screens(page, "click-link", [seed])
-    wanted = page.inner_text("#query").split('"')[1]
-    [step] = [step for step in steps if step.instruction == f'Click the link "{wanted}"']
-    [(x, y)] = step.action.points
-    page.mouse.click(x / 2, y / 2 + 50)
-    assert page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1
+def test_each_source_of_a_name(page):
+    found = named(
+        page,
+        """<p><label for=a>Email:</label> <input id=a type=email placeholder=ignored>
+        <p><input placeholder=Search> <input type=submit value=Send>
+        <p><span id=t>Town</span> <input aria-labelledby=t>
+        <p><label>Size <select><option value="">-<option>Small<option>Large</select></label>
+        <p><label><input type=checkbox style="opacity: 0"> Agree</label>
+        <p><button aria-label=Close>x</button> <button>Go<i aria-hidden=true>arrow</i></button>
+        <p><a href=/><img alt=Home width=20 height=20></a> <span role=tab>Details</span>""",
+    )
+    assert {name: each.role for name, each in found.items()} == {
+        **dict.fromkeys(["Email", "Search", "Town"], "field"),
+        **dict.fromkeys(["Send", "Close", "Go"], "button"),
+        "Size": "list",
+        "Agree": "checkbox",
+        "Home": "link",
+        "Details": "tab",
+    }
+    assert found["Size"].options == ("Small", "Large")
 
 
-def test_a_seed_gives_the_bundled_instructions(page):
-    [steps] = labelled_screens(page, "click-checkboxes", [0])
-    bundled = [
-        s for s in Source.named("demo:test").steps() if s.id.startswith("click-checkboxes-0-")
-    ]
-    assert [step.instruction for step in steps] == [step.instruction for step in bundled] != []
+def test_repeated_controls_are_named_by_their_row_or_section(page):
+    row = "<tr><td><input type=checkbox aria-label=Pick><td>Order {}<td><button>Edit</button>"
+    card = "<section><p>Some text<h2>{}</h2><button>Save</button></section>"
+    rows = "".join(map(row.format, [17, 18, 19, 19]))
+    found = named(page, f"<table>{rows}</table>{card.format('Billing')}{card.format('Shipping')}")
+    orders = {f"{name}, Order {number}" for name in ("Edit", "Pick") for number in (17, 18)}
+    assert set(found) == orders | {"Save, Billing", "Save, Shipping"}
 
 
-@pytest.mark.parametrize("task", ["login-user", "multi-layouts", "choose-list"])
-def test_an_entry_lands_on_the_field_that_its_instruction_names(page, task):
-    [steps] = form_screens(page, task, [0])
-    assert [s.instruction for s in steps] == [
-        s.instruction for s in made.read("demo:test_forms") if s.id.startswith(f"{task}-0-")
-    ]
-    entries = [step for step in steps if step.action.text]
-    assert entries
-    for step in entries:
-        [(x, y)] = step.action.points
-        field = page.evaluate_handle(
-            "([x, y]) => document.elementFromPoint(x, y)", [x / 2, y / 2 + 50]
-        )
-        row = field.evaluate(
-            "field => field.closest('tr, p, .row, .field, .ui-entry, select').innerText"
-        )
-        assert step.instruction.split('"')[1 if step.action.type == "select" else 3] in row
+def test_a_shadow_root_in_a_frame(page):
+    """Pitfall 33."""
+    inner = f"""{STYLE}<div id=host></div><script>
+        host.attachShadow({{mode: "open"}}).innerHTML =
+            '<button {at(20, 30, 80, 40)}>Menu</button>';
+        host.shadowRoot.firstChild.onclick = () => parent.clicks++;</script>"""
+    frame = f'<iframe {at(100, 200, 300, 200)} srcdoc="{html.escape(inner)}"></iframe>'
+    [menu] = named(page, f"<script>clicks = 0</script>{frame}").values()
+    assert [edge / 2 for edge in menu.boxes[0]] == [120, 230, 200, 270]
+    page.mouse.click(160, 250)
+    assert page.evaluate("clicks") == 1
+    assert named(page, f"{frame}<div {at(0, 0, 800, 600)}></div>") == {}
+
+
+def test_a_slot_gives_its_text_to_a_component(page):
+    content = """<div><template shadowrootmode=open><button><slot></slot></button></template>
+        <b>Order now</b></div>"""
+    assert list(named(page, content)) == ["Order now"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_among_overlapping_controls_each_labelled_point_reaches_its_own(page, seed):
+    chance = random.Random(seed)
+    places = [at(chance.randint(-40, 780), chance.randint(-20, 590)) for _ in range(60)]
+    found = named(
+        page, "".join(f"<button {e} onclick='hit={i}'>B{i}</button>" for i, e in enumerate(places))
+    )
+    assert 10 < len(found) < 60
+    for name, control in found.items():
+        page.mouse.click(*(each / 2 for each in control.element.centre))
+        assert f"B{page.evaluate('hit')}" == name

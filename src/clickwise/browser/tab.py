@@ -131,7 +131,8 @@ class Tab:
             try:
                 page.evaluate(script("quiet"), QUIET)
             except Error as error:
-                if "context was destroyed" not in str(error) and not page.is_closed():
+                has_gone = page.is_closed() and self._context.pages  # as a pop-up may
+                if "context was destroyed" not in str(error) and not has_gone:
                     raise
                 return False
         return page is self.page and not self._is_busy()

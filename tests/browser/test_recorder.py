@@ -1,0 +1,64 @@
+import made
+import pytest
+from playwright.sync_api import Locator
+from sites import at, everything_in, site
+
+import clickwise
+from clickwise.browser.chromium import open_page
+
+FORM = f"""<input aria-label=User {at(0, 0)}><input type=password aria-label=Password {at(0, 50)}>
+    <select {at(0, 100)} aria-label=Size><option value=s>Small<option value=l>Large</select>
+    <input type=checkbox checked><button {at(0, 1500)}>Send</button>"""
+SCRIPT = """
+from playwright.sync_api import sync_playwright
+from clickwise.browser.chromium import find_chromium
+
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=find_chromium())
+    page = browser.new_page(device_scale_factor=2)
+    page.goto("{url}")
+    page.get_by_label("User").fill("ada")
+    page.fill("[type=password]", "correct horse")
+    page.select_option("select", "l")
+    page.check("[type=checkbox]")
+    page.keyboard.press("Control+A")
+    page.get_by_role("button").click()
+    assert {sound}
+"""
+
+
+def test_an_unchanged_script_becomes_an_episode(tmp_path):
+    click, out = Locator.click, tmp_path / "out" / "episodes.jsonl"
+    with site({"/": FORM}) as app:
+        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, sound=True))
+        clickwise.record_script(script, out, "Order with correct horse")
+    steps = made.read(out)
+    done = ["type ada", "type ${PASSWORD}", "select Large", "key ctrl+a", "scroll down", "click"]
+    assert [str(step.action) for step in steps] == [*done, "done"]
+    assert steps[-1].history == tuple(done)
+    assert steps[1].targets[0].box == (0, 100, 200, 180)
+    assert {step.instruction for step in steps} == {"Order with ${PASSWORD}"}
+    assert b"horse" not in everything_in(out.parent)
+    assert Locator.click is click
+
+
+def test_a_script_that_fails_gives_no_episode(tmp_path):
+    with site({"/": FORM}) as app, pytest.raises(clickwise.InputError, match="AssertionError"):
+        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, sound=False))
+        clickwise.record_script(script, tmp_path / "episodes.jsonl")
+    assert not (tmp_path / "episodes.jsonl").exists()
+
+
+def test_several_episodes_from_python(tmp_path):
+    out = tmp_path / "episodes.parquet"
+    with clickwise.record(out, every_control=True) as recorder, open_page((400, 300)) as page:
+        page.set_content(FORM)
+        page.get_by_label("User").fill("ada")
+        recorder.begin("Pick a size")
+        page.get_by_label("Size").select_option(index=1)
+    steps = made.read(out)
+    first, _, second, _ = (step for step in steps if step.episode)
+    assert '"ada"' in first.instruction and "User" in first.instruction
+    assert (second.instruction, second.history) == ("Pick a size", ())
+    assert first.episode != second.episode
+    assert "Password" in {step.tags.get("name") for step in steps}
