@@ -15,22 +15,22 @@ flows:
 
   - name: Add a site
     steps:
-      - Click the "Sites" link
-      - Click "Add site"
+      - Click "Add" for Sites
       - Type "blog.example.com" into "Domain name"
       - Type "Company blog" into "Display name"
-      - Click the "Save" button
+      - Click "Save and continue editing"
       - expect_text: The site “blog.example.com” was added
+      - Click the "Home" link
+      - expect_url: /admin/
 
   - name: Add a redirect
     steps:
-      - Click the "Redirects" link
-      - Click "Add redirect"
-      - Select "shop.example.com" from "Site"
+      - Click "Add" for Redirects
+      - Click "shop.example.com"
       - Type "/basket/" into "Redirect from"
       - Type "/cart/" into "Redirect to"
       - Click the "Save" button
-      - expect_text: /basket/ ---> /cart/
+      - expect_text: The redirect “/basket/ ---> /cart/” was added
 
   - name: Add a user
     steps:

@@ -171,4 +171,4 @@ def test_a_model_adds_wordings_that_keep_the_text_to_enter(server, tmp_path):
     with site({"/": "<button>Save</button><input aria-label=Save>"}) as app:
         steps, _ = collect(app.url, tmp_path, reword="openai:m", base_url=server.url)
     added = [step for step in steps if step.tags.get("wording") == "model"]
-    assert [(s.instruction, s.action.type) for s in added] == [("Hit that", "click")] * 2
+    assert {(s.instruction, s.action.type) for s in added} == {("Hit that", "click")}

@@ -102,8 +102,11 @@ def collect(
             raise InputError(". ".join(["no control could be labelled", *found.lines()[1:]]))
         parts = [steps]
         if held_out:
-            trained, held = map(label, by_page(screens))
-            parts = [trained, with_novelty(held, trained)]
+            to_train, to_hold = by_page(screens)
+            parts = [
+                trained := label(to_train),
+                with_novelty(label(to_hold, balanced=False), trained),
+            ]
         if model:
             parts = [reworded(each, model, Journal(progress / JOURNAL, model)) for each in parts]
         coverage = Coverage.of([s for each in parts for s in each], screens, len(seen), crawl)

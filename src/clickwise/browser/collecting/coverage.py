@@ -20,7 +20,7 @@ class Coverage:
     pages: list[str]
     screens: int
     near_identical: int  # screens that were left out
-    controls: dict[str, int]  # on the screens: how many were labelled, and why the rest were not
+    controls: dict[str, int]  # on the screens: how many are usable, and why the rest were not
     unvisited: int  # pages beyond the limit
     unopened: int  # menus and tabs
     failed: dict[str, str]  # why each page could not be read
@@ -34,7 +34,7 @@ class Coverage:
         controls, visits = Counter[str](), crawl.visits if crawl else {}
         for screen in screens:
             found, left_out = targets(screen.controls)
-            controls += Counter(labelled=sum(len(each.indices) for each in found)) + left_out
+            controls += Counter(usable=sum(len(each.indices) for each in found)) + left_out
         skipped = defaultdict(set)
         for address, reason in (each for v in visits.values() for each in v.skipped.items()):
             skipped[reason].add(address)

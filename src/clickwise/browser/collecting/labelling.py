@@ -1,5 +1,6 @@
 """From screens to steps."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -12,21 +13,44 @@ from clickwise.browser.controls import Control
 from clickwise.steps import Action, Region, Step
 
 _TARGETS_PER_REFUSAL = 20
+_MOST_SCREENS = 6
+_FEWEST_WORDINGS = 3
 
 
-def label(screens: Sequence[Screen]) -> list[Step]:
-    """What is refused on one screen is something that another of them has."""
+def label(screens: Sequence[Screen], balanced: bool = True) -> list[Step]:
+    """What is refused on one screen is something that another of them has.
+
+    Unless they are balanced, most steps are for a sidebar, and few for any page's own controls.
+    """
     found = [
         [each for each in targets(screen.controls)[0] if not screen.known.issuperset(each.indices)]
         for screen in screens
     ]
     names = {each.control.called: each.control for own in found for each in own}
     others = [replace(each, section=None) for each in names.values()]
+    if balanced:
+        found = _balanced(screens, found)
     return [
         replace(step, id=f"{screen.screenshot.digest[:12]}-{index}")
         for screen, own in zip(screens, found, strict=True)
         for index, step in enumerate(_steps(screen, own, others))
     ]
+
+
+def _balanced(screens: Sequence[Screen], found: list[list[Target]]) -> list[list[Target]]:
+    """A control that keeps its place is listed on some of its screens, and a rare one again."""
+    places = defaultdict(list)
+    for index, (screen, own) in enumerate(zip(screens, found, strict=True)):
+        for each in own:
+            places[screen.screenshot.size, each.control.called, each.control.boxes].append(
+                (index, each)
+            )
+    kept: list[list[Target]] = [[] for _ in screens]
+    for key, uses in places.items():
+        drawn = Random(repr(key)).sample(uses, min(len(uses), _MOST_SCREENS))
+        for index, target in drawn * max(1, _FEWEST_WORDINGS // len(uses)):
+            kept[index].append(target)
+    return kept
 
 
 def aimed_step(screen: Screen, text: str, action: Action, target: Target) -> Step:
@@ -38,9 +62,12 @@ def aimed_step(screen: Screen, text: str, action: Action, target: Target) -> Ste
 
 def _steps(screen: Screen, own: list[Target], others: list[Control]) -> Iterator[Step]:
     chance = Random(screen.screenshot.digest)
-    for target in own:
-        for action in actions_on(target.control, chance):
-            yield aimed_step(screen, instruction(action, target.control, chance), action, target)
+    orders = {
+        instruction(action, target.control, chance): (action, target)
+        for target in own
+        for action in actions_on(target.control, chance)
+    }
+    yield from (aimed_step(screen, text, *order) for text, order in orders.items())
     if own and not screen.known:
         for text, action in _unaimed(screen, len(own), others, chance):
             yield Step(screen.screenshot, text, action, elements=(), tags={"page": screen.page})

@@ -56,7 +56,7 @@ def actions_on(control: Control, chance: Random) -> list[Action]:
         entries = chance.sample(control.options, min(2, len(control.options)))
         return [Action("select", point, each) for each in entries]
     if control.role == "field" and control.takes not in _NOT_FOR_TYPING:
-        texts = [_made_up(control.takes, chance) for _ in range(3)]
+        texts = [_made_up(control.takes, chance) for _ in range(2)]
         return [Action("click", point), *(Action("type", point, each) for each in texts)]
     return [Action("click", point)]
 
@@ -78,4 +78,5 @@ def _made_up(kind: str | None, chance: Random) -> str:
         "tel": f"555-01{chance.randint(10, 99)}",
     }
     usual = (word(), word().title(), f"{word().title()} {word()}", f"{word()}{digits}")
-    return special.get(kind or "") or chance.choice(usual)
+    marked = chance.choice(["{}.{}", "{}-{}", "/{}/{}/", "{}, {}"]).format(word(), word())
+    return special.get(kind or "") or chance.choice([*usual, marked])
