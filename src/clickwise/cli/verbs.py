@@ -168,7 +168,7 @@ def annotate(
     epilog=_example("train lpo --data steps.jsonl --model runs/sft --out runs/lpo epochs=2")
 )
 def train(
-    recipe: Annotated[str, Argument(help="sft, lpo, uiloop, default or a YAML file.")],
+    recipe: Annotated[str, Argument(help="sft, sft-small, lpo, uiloop, default or a YAML file.")],
     data: Annotated[list[str], Option(help=f"{DATA} Repeat it to mix several, with ?weight=N.")],
     settings: Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")] = None,
     out: Annotated[Path | None, Option(help="The run folder; by default runs/RECIPE.")] = None,
