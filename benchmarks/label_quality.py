@@ -36,6 +36,7 @@ REACHED = """(survey, index) => {
     const element = survey.elements[index];
     return [element, ...(element.labels ?? [])].some((each) => window.reached?.includes(each));
 }"""
+OPTIONS = {"viewports": ["1280x720@1.5"], "open_menus": True, "max_pages": 14, "page_timeout": 120}
 results = {}  # by a step's screenshot and point
 
 
@@ -80,7 +81,7 @@ def letters(text):
 def main(url, login=None):
     with tempfile.TemporaryDirectory() as folder, patch.object(visit, "look", look_and_click):
         out = Path(folder, "steps.jsonl")
-        clickwise.collect(url, out, login=login, open_menus=True, max_pages=20, page_timeout=120)
+        clickwise.collect(url, out, login=login, **OPTIONS)
         steps = [each for each in Source.named(out).steps() if each.targets]
         checked = [results[each.screenshot.digest, each.action.points[0]] for each in steps]
     for column, what in enumerate(("reach their element", "have Playwright's name for it")):

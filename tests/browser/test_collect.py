@@ -29,7 +29,9 @@ def test_nothing_is_deleted_submitted_or_left(tmp_path):
             "/": f"""<a href=/about>About</a> <a href=/item/1/delete>Bin</a>
                 <a href=/x>Sign out</a> <a href=/y data-method=post>Archive</a>
                 <a href=/z><i class="fa fa-trash"></i></a> <a href={outside.url}>Partner</a>
-                <a href=/away>Away</a> <a href=/bye>Bye</a> <a href=/billing/1>Billing</a>
+                <a href=/void onclick="return confirm('Sure?')">Void</a>
+                <a href=/rm class=delete>&times;</a> <a href=/deleteuser.php>X</a>
+                <a href=/api/logout>Out</a> <a href=/away>Away</a> <a href=/bye>Bye</a> <a href=/billing/1>Billing</a>
                 <form action=/sent><input name=q aria-label=Query>
                 <button aria-haspopup=true>Send</button></form>
                 <button aria-expanded=false onclick="document.forms[0].submit();
@@ -42,7 +44,9 @@ def test_nothing_is_deleted_submitted_or_left(tmp_path):
             "/away": to(outside.url),
             "/bye": to("/logout"),
         }
-        steps, coverage = collect(app.url, tmp_path, open_menus=True, skip=["/billing/*"])
+        steps, coverage = collect(
+            app.url, tmp_path, open_menus=True, skip=["/billing/*"], allow_requests=["/api/*"]
+        )
     assert outside.requests == []
     assert set(app.requests) - {"GET /favicon.ico"} == {
         "GET /",
@@ -148,10 +152,26 @@ def test_an_expired_login(members, tmp_path):
     (state := tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie]}), "utf-8-sig")
     with pytest.raises(InputError, match="login has expired"):
         collect(members.url, tmp_path, login=state)
+    members.pages["/login"] = "<input type=email aria-label=Email>"
+    with pytest.raises(InputError, match="login has expired"):
+        collect(members.url, tmp_path, login=state)
     assert not (tmp_path / "steps.jsonl").exists()
     state.write_text("[1]")
     with pytest.raises(InputError, match="not a saved login"):
         collect(members.url, tmp_path, login=state)
+
+
+def test_a_site_that_gave_nothing_is_looked_at_again(tmp_path):
+    with site({"/": "Compiling..."}) as app:
+        with pytest.raises(InputError, match="no control"):
+            collect(app.url, tmp_path)
+        app.pages["/"] = f"""<a href={app.url}//a>Odd</a> <button>SKU-10023</button>
+            <input placeholder=Search><button>Search</button>
+            <script>localStorage.cart = "SKU-10023"</script>"""
+        steps, _ = collect(app.url, tmp_path)
+    assert names(steps) == {"Odd", "SKU-10023", "Search"}
+    searches = [s for s in steps if s.action.type == "click" and s.tags["name"] == "Search"]
+    assert all(step.tags["role"] in step.instruction for step in searches)
 
 
 def test_an_interrupted_crawl_carries_on(tmp_path, monkeypatch):

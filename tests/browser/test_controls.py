@@ -59,7 +59,7 @@ def test_each_source_of_a_name(page):
 
 
 def test_repeated_controls_are_named_by_their_row_or_section(page):
-    row = "<tr><td><input type=checkbox aria-label=Pick><td>Order {}<td><button>Edit</button>"
+    row = "<tr><td><input type=checkbox aria-label=Pick><td>Order {}<td><a href=http://a.test/#edit>Edit</a>"
     card = "<section><p>Some text<h2>{}</h2><button>Save</button></section>"
     rows = "".join(map(row.format, [17, 18, 19, 19]))
     found = named(page, f"<table>{rows}</table>{card.format('Billing')}{card.format('Shipping')}")

@@ -23,14 +23,14 @@ with sync_playwright() as playwright:
     page.check("[type=checkbox]")
     page.keyboard.press("Control+A")
     page.get_by_role("button").click()
-    assert {sound}
+    {ending}
 """
 
 
 def test_an_unchanged_script_becomes_an_episode(tmp_path):
     click, out = Locator.click, tmp_path / "out" / "episodes.jsonl"
     with site({"/": FORM}) as app:
-        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, sound=True))
+        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, ending=""))
         clickwise.record_script(script, out, "Order with correct horse")
     steps = made.read(out)
     done = ["type ada", "type ${PASSWORD}", "select Large", "key ctrl+a", "scroll down", "click"]
@@ -42,9 +42,10 @@ def test_an_unchanged_script_becomes_an_episode(tmp_path):
     assert Locator.click is click
 
 
-def test_a_script_that_fails_gives_no_episode(tmp_path):
-    with site({"/": FORM}) as app, pytest.raises(clickwise.InputError, match="AssertionError"):
-        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, sound=False))
+@pytest.mark.parametrize("ending", ["assert False", "raise SystemExit('no')"])
+def test_a_script_that_fails_gives_no_episode(tmp_path, ending):
+    with site({"/": FORM}) as app, pytest.raises(clickwise.InputError, match="failed"):
+        (script := tmp_path / "order.py").write_text(SCRIPT.format(url=app.url, ending=ending))
         clickwise.record_script(script, tmp_path / "episodes.jsonl")
     assert not (tmp_path / "episodes.jsonl").exists()
 
@@ -62,3 +63,16 @@ def test_several_episodes_from_python(tmp_path):
     assert (second.instruction, second.history) == ("Pick a size", ())
     assert first.episode != second.episode
     assert "Password" in {step.tags.get("name") for step in steps}
+
+
+def test_a_key_within_a_text_and_a_password_that_is_the_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_KEY", "key-123456")
+    with clickwise.record(out := tmp_path / "episodes.jsonl"), open_page((400, 300)) as page:
+        page.set_content(FORM + f"<div {at(0, 0, 400, 300)} id=veil></div>")
+        page.evaluate("setTimeout(() => veil.remove(), 500)")
+        page.get_by_label("User").click(position={"x": 10, "y": 10})
+        for label, text in ("User", "admin"), ("Password", "admin"), ("User", "Bearer key-123456"):
+            page.get_by_label(label).fill(text)
+    click, *typed, _ = (step.action for step in made.read(out))
+    assert click.points == ((10, 10),)
+    assert [each.text for each in typed] == ["admin", "${PASSWORD}", "Bearer ${API_KEY}"]

@@ -12,7 +12,7 @@ from sites import at, obedient, run, site
 import clickwise
 from clickwise.browser.chromium import open_page
 from clickwise.browser.miniwob import VIEWPORT, pages_folder, start_episode
-from clickwise.browser.running import flows
+from clickwise.browser.running import assertions, flows
 from clickwise.browser.running.webvoyager import verdict, webvoyager
 
 SHOP = {"/": f"<a href=/cart {at(0, 0)}>Cart</a>", "/cart": "2 items <p hidden>Error"}
@@ -58,6 +58,7 @@ def test_flows_pass_and_then_fail_on_a_broken_app(server, tmp_path):
         ("[{Click Name: now}]", "in quotes"),
         ("['Type ${NOT_SET}', {expect_text: a}]", "NOT_SET"),
         ("[", "not YAML"),
+        ("\n  - expect_text: Order #17", "single quotes"),
     ],
 )
 def test_a_faulty_flow_is_refused_before_any_runs(server, tmp_path, steps, message):
@@ -65,6 +66,32 @@ def test_a_faulty_flow_is_refused_before_any_runs(server, tmp_path, steps, messa
     with pytest.raises(clickwise.InputError, match=message):
         run(server, tmp_path / "out", suite=file, url=server.url)
     assert not (tmp_path / "out").exists()
+
+
+def test_what_must_not_pass(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(assertions, "_PATIENCE", 0.3)
+    pages = {
+        "/": """13 items <p style="opacity: 0">Saved</p> 1/2 (a)
+            <iframe style="visibility: hidden" srcdoc=Framed></iframe>""",
+        "/late": "<body><script>setTimeout(() => document.body.append('Error'), 600)</script>",
+        "/down": (500, {}, "Oops"),
+    }
+    cases = [
+        ("/", {"expect_text": "1/2 (a)"}),  # but for this one
+        *(("/", {"expect_text": each}) for each in ("3 items", "Saved", "Framed")),
+        *((each, {"expect_no_text": "Error"}) for each in ("/late", "/down")),
+        *(("/", f"Join the waitlist => {each}") for each in ("done()", "wait()")),
+    ]
+    listed = [
+        {"name": str(number), "url": url, "steps": [step, {"expect_url": "*"}]}
+        for number, (url, step) in enumerate(cases)
+    ]
+    (file := tmp_path / "flows.yaml").write_text(json.dumps({"flows": listed}))
+    obedient(server)
+    with site(pages) as app:
+        result = run(server, tmp_path / "out", suite=file, url=app.url, max_steps=1)
+    assert [each.status for each in result.episodes] == ["passed"] + ["failed"] * 7
+    assert all(each.reason.startswith("step 1") for each in result.episodes[1:])
 
 
 def test_the_example_flows_are_five_of_five_instructions():
@@ -155,6 +182,7 @@ def test_webvoyager_from_tasks_to_verdicts(server, tmp_path):
         ("The verdict is NOT SUCCESS", False),
         ("UNSUCCESSFUL", None),
         ("NO SUCCESS", None),
+        ("I cannot say: SUCCESS", None),
         ("It was not a SUCCESS", None),
         ("SUCCESS or NOT SUCCESS? I cannot tell", None),
         ("", None),

@@ -8,11 +8,12 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 from clickwise.errors import InputError
 
 _DESTRUCTIVE = re.compile(
-    r"(?<![a-z])((log|sign)[\W_]*(out|off)|end[\W_]*session|delete|del|destroy|remove|erase|purge"
+    r"(?<![a-z])((log|sign)[\W_]*(out|off)|end[\W_]*session|(delete|remove)(?![ds](?![a-z]))[a-z]*"
+    r"|(destroy|logout)[a-z]*|del|erase|purge"
     r"|trash|unsubscribe|deactivate|revoke|abmelden|löschen|d[ée]connexion|d[ée]connecter|supprimer"
     r"|cerrar[\W_]*sesi[óo]n|eliminar|borrar)(?![a-z])|退出|注销|删除|ログアウト|削除"
 )
-_LOGIN = re.compile(r"(?<![a-z])(log|sign)[\W_]*(in|on)(?![a-z])")
+_LOGIN = re.compile(r"(?<![a-z])(log|sign)[\W_]*(in|on)(?=$|[/.#])")
 _SECRET_VALUE = re.compile(
     r"([?&#;][\w.%-]{0,40}(?:token|key|secret|pass|pwd|auth|session|sid|code|sig|ticket|jwt)"
     r"[\w.%-]{0,40}=)[^&#\s]+",
@@ -57,7 +58,7 @@ def looks_destructive(text: str) -> bool:
 
 
 def looks_like_login(url: str) -> bool:
-    return bool(_LOGIN.search(_words(path_of(url))))
+    return bool(_LOGIN.search(_words(re.sub(r"\?[^#]*", "", path_of(url)))))
 
 
 def speaks_of_login(text: str) -> bool:
@@ -66,10 +67,21 @@ def speaks_of_login(text: str) -> bool:
     )
 
 
+def is_waived(url: str, patterns: Iterable[str]) -> bool:
+    """A wide pattern, meant for an API's queries, must not let a deletion through."""
+    is_risky = looks_destructive(path_of(url))
+    return matches(url, (each for each in patterns if not is_risky or looks_destructive(each)))
+
+
 def matches(url: str, patterns: Iterable[str]) -> bool:
     """By shell patterns, for the whole address or for its path."""
     forms = url, path_of(url), urlsplit(url).path
     return any(fnmatchcase(form, pattern) for pattern in patterns for form in forms)
+
+
+def beside(url: str, address: str) -> str:
+    """An address that may be only a path on the origin of `url`."""
+    return urlunsplit((*urlsplit(url)[:2], "", "", "")) + address if address[0] == "/" else address
 
 
 def path_of(url: str) -> str:

@@ -8,11 +8,11 @@ from playwright.sync_api import Page
 
 from clickwise.browser.controls import in_screenshot, live_frames, only_main_matters
 from clickwise.browser.scripts import script
-from clickwise.browser.secrets import Secrets
+from clickwise.browser.secrets import SECRET_NAME, Secrets
 from clickwise.steps import Box, Screenshot
 from clickwise.steps.screenshot import as_png
 
-_STORED = """() => { try { return [localStorage, sessionStorage].flatMap(Object.values) }
+_STORED = """() => { try { return [localStorage, sessionStorage].flatMap(Object.entries) }
     catch { return [] } }"""
 _LONGEST_STORED = 20_000  # beyond that it is an app's cache, and no token
 
@@ -36,8 +36,10 @@ def photograph(page: Page, secrets: Secrets | None) -> Picture:
     shown = [text for each in texts.values() for text, _ in each["shown"]]
     if secrets is None:
         return Picture(Screenshot.of(png), " ".join(shown))
-    stored = [each["value"] for each in page.context.cookies()] + page.evaluate(_STORED)
-    secrets.add_tokens(each for each in stored if len(each) < _LONGEST_STORED)
+    secrets.add_tokens((each["value"] for each in page.context.cookies()), are_suspect=True)
+    for key, value in page.evaluate(_STORED):
+        if len(value) < _LONGEST_STORED:
+            secrets.add_tokens([value], are_suspect=bool(SECRET_NAME.search(key)))
     for password in (each for found in texts.values() for each in found["passwords"]):
         secrets.add(password)
     covered: list[Box] = []

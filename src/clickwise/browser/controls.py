@@ -43,6 +43,7 @@ class Control:
     takes: str | None = None  # a field's type, such as "email"
     options: tuple[str, ...] = ()
     leads_to: str | None = None
+    has_namesake: bool = False  # of another kind, as a Search field has in a Search button
     away: bool = False  # whether it is outside the window
     side: str | None = None  # "up" or "down", if that is where
 

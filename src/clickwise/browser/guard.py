@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from playwright.sync_api import Browser, BrowserContext, CDPSession, Error, WebSocketRoute
 
 from clickwise.browser.addresses import (
+    is_waived,
     looks_destructive,
     matches,
     on_site,
@@ -65,7 +66,7 @@ class ReadOnly:
             return False
         if matches(url, self.skipped):
             return False
-        if matches(url, self.allowed) or (method == "GET" and url in self.starts):
+        if is_waived(url, self.allowed) or (method == "GET" and url in self.starts):
             return True
         is_asset = kind in _ASSETS and "." in path_of(url).partition("?")[0].rpartition("/")[2]
         return method in ("GET", "HEAD") and (is_asset or not looks_destructive(path_of(url)))

@@ -11,6 +11,7 @@ from clickwise.errors import InputError
 from clickwise.steps import Step
 
 PASSWORD = "${PASSWORD}"
+SECRET_NAME = re.compile("pass|secret|token|key|auth|session|jwt", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _PIECE = re.compile(r"[\w.~+/=%-]{8,}")
 _SHORT = 8  # a shorter value is hidden only as a whole word
@@ -36,12 +37,18 @@ class Secrets:
                 self._stand_ins.setdefault(form, stand_in)
             self._pattern = None
 
-    def add_tokens(self, stored: Iterable[str]) -> None:
-        """The parts of cookies and web storage that look like tokens, and not like settings."""
+    def add_tokens(self, stored: Iterable[str], are_suspect: bool) -> None:
+        """The parts of stored values that look like tokens, and not like settings."""
         for piece in (each for value in stored for each in _PIECE.findall(unquote(value))):
             is_mixed = re.search(r"\d", piece) and re.search("[A-Za-z]", piece)
-            if is_mixed or len(piece) >= 16:
+            if (is_mixed and (are_suspect or len(piece) >= 20)) or (
+                are_suspect and len(piece) >= 24
+            ):
                 self.add(piece, MASK)
+
+    def allow(self, value: str) -> None:
+        """A password that is also the user's name would be given away by hiding that name."""
+        self._stand_ins.setdefault(value, value)
 
     def filled(self, text: str) -> str:
         """As it is to be typed."""

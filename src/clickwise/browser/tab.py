@@ -17,7 +17,7 @@ from clickwise.browser.secrets import Secrets
 from clickwise.browser.viewport import Viewport
 
 QUIET = {"quiet": 120, "most": 2000}  # in ms
-_LONGEST_REQUEST = 5  # in seconds; one that takes longer is taken for a long poll
+LONGEST_REQUEST = 5  # in seconds; one that takes longer is taken for a long poll
 _LONGEST_SETTLING = 8
 
 
@@ -73,19 +73,18 @@ class Tab:
             if self.profile.login and looks_like_login(self.guard.last_page or ""):
                 raise self.profile.login.expired(self.address(url))
             raise PageError(f"it leads on to {self.guard.last_page}, which is not allowed")
-        if not looks_like_login(url):
-            self.require_login(
-                page_of(self.page.url) != page_of(url) or url in self.profile.entrances
+        if (login := self.profile.login) and not looks_like_login(url):
+            was_moved = page_of(self.page.url) != page_of(url)
+            signs = (
+                ("login", "password") if was_moved else ("login",) * (url in self.profile.entrances)
             )
-
-    def require_login(self, is_unexpected: bool) -> None:
-        """A form with one password field is a page like any other, where it is expected."""
-        if login := self.profile.login:
-            is_sent_away = looks_like_login(self.guard.last_page or "")
-            if self.status == 401 or (
-                is_unexpected and (is_sent_away or self.barrier() == "login")
-            ):
+            if self.is_turned_away() or self.barrier() in signs:
                 raise login.expired(self.address())
+
+    def is_turned_away(self) -> bool:
+        """Whether the site has answered by asking for a login."""
+        addresses = (self.page.url, self.guard.last_page or "")
+        return self.status == 401 or any(map(looks_like_login, addresses))
 
     def home(self) -> None:
         self.go(self._first)
@@ -94,11 +93,10 @@ class Tab:
         """Wait until the page has loaded and is still, or has had its time."""
         start = time.monotonic()
         while self._is_busy() or not self._is_still():
-            if time.monotonic() - start > (
-                self._timeout if self._is_leaving() else _LONGEST_SETTLING
-            ):
-                if self._is_leaving():
-                    raise PageError(f"timed out: the page did not load in {self._timeout:g} s")
+            waited = time.monotonic() - start
+            if waited > self._timeout and self._is_leaving():
+                raise PageError(f"timed out: the page did not load in {self._timeout:g} s")
+            if waited > _LONGEST_SETTLING and not self._is_leaving():
                 return
             with self.watched(), suppress(Error):
                 self.page.wait_for_timeout(20)
@@ -108,7 +106,7 @@ class Tab:
             return photograph(self.page, self.secrets)
 
     def barrier(self) -> str | None:
-        """ "login" or "verification", if the page is only that."""
+        """What the page asks for, if anything: a verification, a login, or just one password."""
         with self.watched():
             return self.page.evaluate(script("barrier"))
 
@@ -138,7 +136,7 @@ class Tab:
         return page is self.page and not self._is_busy()
 
     def _is_busy(self) -> bool:
-        recent = time.monotonic() - _LONGEST_REQUEST
+        recent = time.monotonic() - LONGEST_REQUEST
         return self._is_leaving() or any(
             sent > recent and request.resource_type not in ("eventsource", "media")
             for request, sent in self._loading.items()

@@ -18,7 +18,7 @@ from clickwise.browser.collecting.held_out import by_page, with_novelty
 from clickwise.browser.collecting.labelling import label
 from clickwise.browser.collecting.recorder import Recorder
 from clickwise.browser.collecting.rewording import reworded
-from clickwise.browser.collecting.screens import distinct
+from clickwise.browser.collecting.screens import NothingFoundError, distinct
 from clickwise.browser.collecting.tapping import tapped
 from clickwise.browser.collecting.visit import Visitor
 from clickwise.browser.guard import ReadOnly
@@ -99,7 +99,7 @@ def collect(
         screens = distinct(seen)
         if not (steps := label(screens)):
             found = Coverage.of(steps, screens, len(seen), crawl)
-            raise InputError(". ".join(["no control could be labelled", *found.lines()[1:]]))
+            raise NothingFoundError(". ".join(["no control could be labelled", *found.lines()[1:]]))
         parts = [steps]
         if held_out:
             to_train, to_hold = by_page(screens)
@@ -177,6 +177,9 @@ def _workplace(files: list[Path]) -> Iterator[Path]:
         progress.mkdir(exist_ok=True)
         try:
             yield progress
+        except NothingFoundError:  # or the same command would never look again
+            shutil.rmtree(progress)
+            raise
         finally:
             if files[0].exists():
                 shutil.rmtree(progress)

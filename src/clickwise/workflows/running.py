@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,7 +17,6 @@ from playwright.sync_api import Page
 
 from clickwise.browser.addresses import public, require_web
 from clickwise.browser.camera import photograph
-from clickwise.browser.login import Login
 from clickwise.browser.pool import Browsers
 from clickwise.browser.running.episodes import Episode, Player, deciding
 from clickwise.browser.running.flows import flows_in
@@ -42,6 +42,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_OUTCOMES = "outcomes.jsonl"
+_SECONDS_TO_RESUME = 600
 _MOST_UNANSWERED_IN_A_ROW = 10
 
 
@@ -102,15 +104,23 @@ def run(
         _set_aside(folder, chosen)
         stack.enter_context(claimed(folder, request, "run"))
         decide = stack.enter_context(deciding(loaded, 64 if loaded.is_remote else 1))
-        with browsers:
-            state = None
-            if login:
-                sign_in = partial(Login.read, Path(login), chosen.tasks[0].url)
-                state = browsers.submit(sign_in).result()
-            outcomes = _played(Player(chosen, decide, state, not dismiss_dialogs), browsers, folder)
-        if referee:
-            outcomes = _judged(outcomes, referee, folder)
-        return _written(chosen, outcomes, folder, request)
+        player = Player(chosen, decide, Path(login) if login else None, not dismiss_dialogs)
+        outcomes: dict[str, Outcome] = {}
+        try:
+            with browsers:
+                _play(player, browsers, folder, outcomes)
+        except InputError as error:  # what has been done is reported all the same
+            if outcomes and not referee:
+                rest = {
+                    t.id: Outcome(t.id, t.group, "error", str(error), retry=True)
+                    for t in chosen.tasks
+                }
+                _written(chosen, list((rest | outcomes).values()), folder, request)
+            raise
+        ordered = [outcomes[each.id] for each in chosen.tasks]
+        return _written(
+            chosen, _judged(ordered, referee, folder) if referee else ordered, folder, request
+        )
 
 
 @contextmanager
@@ -179,9 +189,11 @@ def _request(
 
 
 def _set_aside(folder: Path, suite: Suite) -> None:
-    """A finished test says nothing of the app as it is now, so its folder makes way."""
+    """A finished or old test says nothing of the app as it is now, so its folder makes way."""
+    ledger = folder / _OUTCOMES
+    is_old = ledger.exists() and time.time() - ledger.stat().st_mtime > _SECONDS_TO_RESUME
     is_same_suite = (request_in(folder) or {}).get("suite") == suite.name
-    if is_same_suite and not suite.is_benchmark and (folder / "result.json").exists():
+    if is_same_suite and not suite.is_benchmark and (is_old or (folder / "result.json").exists()):
         whole = folder.resolve()
         names = (whole.with_name(f"{whole.name}.{number}") for number in count(1))
         log.info(
@@ -189,9 +201,9 @@ def _set_aside(folder: Path, suite: Suite) -> None:
         )
 
 
-def _played(player: Player, browsers: Browsers, folder: Path) -> list[Outcome]:
-    ledger, tasks = _ledger(folder / "outcomes.jsonl"), player.suite.tasks
-    outcomes = dict(ledger.entries)
+def _play(player: Player, browsers: Browsers, folder: Path, outcomes: dict[str, Outcome]) -> None:
+    ledger, tasks = _ledger(folder / _OUTCOMES), player.suite.tasks
+    outcomes |= ledger.entries
     if outcomes:
         log.info("resuming: %d of %d tasks are already done", len(outcomes), len(tasks))
     waiting = (browsers.submit(partial(player.play, t)) for t in tasks if t.id not in outcomes)
@@ -205,7 +217,6 @@ def _played(player: Player, browsers: Browsers, folder: Path) -> list[Outcome]:
         log.info("%d/%d %s: %s", len(outcomes), len(tasks), outcome.id, said)
         if (unanswered := unanswered + 1 if outcome.retry else 0) == _MOST_UNANSWERED_IN_A_ROW:
             raise InputError(f"{outcome.reason}; check the server, and repeat the command")
-    return [outcomes[task.id] for task in tasks]
 
 
 def _ledger(path: Path) -> Ledger[Outcome]:

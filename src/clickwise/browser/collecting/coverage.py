@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clickwise.browser.collecting.crawl import Crawl, named
+from clickwise.browser.collecting.crawl import Crawl
 from clickwise.browser.collecting.screens import Screen
 from clickwise.browser.collecting.targets import targets
 from clickwise.steps import Step
@@ -21,7 +21,7 @@ class Coverage:
     screens: int
     near_identical: int  # screens that were left out
     controls: dict[str, int]  # on the screens: how many are usable, and why the rest were not
-    unvisited: int  # pages beyond the limit
+    unvisited: int  # pages and menus beyond the limit
     unopened: int  # menus and tabs
     failed: dict[str, str]  # why each page could not be read
     skipped: dict[str, list[str]]  # the links that were not followed, by reason
@@ -49,7 +49,7 @@ class Coverage:
             controls=dict(controls),
             unvisited=len(crawl.waiting) if crawl else 0,
             unopened=len(menus) if crawl and not crawl.open_menus else 0,
-            failed={named(route): v.failure for route, v in visits.items() if v.failure},
+            failed={each.name: each.failure for each in visits.values() if each.failure},
             skipped={reason: sorted(each) for reason, each in skipped.items()},
             blocked=dict(sum((each.blocked for each in visits.values()), Counter()).most_common()),
         )
@@ -68,7 +68,10 @@ class Coverage:
             (self.episodes, f"Episodes: {self.episodes}"),
             (self.controls, f"Controls on those screens: {counts(self.controls)}"),
             (self.near_identical, f"Near-identical screens left out: {self.near_identical:,}"),
-            (self.unvisited, f"Pages not visited: {self.unvisited:,}; raise --max-pages for them"),
+            (
+                self.unvisited,
+                f"Pages and menus not visited: {self.unvisited:,}; raise --max-pages for them",
+            ),
             (self.unopened, f"Menus and tabs not opened: {self.unopened}; add --open-menus"),
             (failed, f"Pages that failed: {len(failed)}: {some(failed)}"),
             *(

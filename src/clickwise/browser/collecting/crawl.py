@@ -6,11 +6,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
-from urllib.parse import urljoin
 
 from pydantic import TypeAdapter
 
-from clickwise.browser.addresses import origin, page_of, path_of, public
+from clickwise.browser.addresses import beside, origin, page_of, path_of
 from clickwise.browser.collecting.visit import DESTRUCTIVE, Mark, Route, Visit, Visitor
 from clickwise.browser.pool import Browsers
 from clickwise.data.ledger import Ledger
@@ -19,7 +18,9 @@ log = logging.getLogger(__name__)
 
 _VISIT = TypeAdapter(Visit)
 _PAGES_PER_MENU = 3  # a menu that is on every page is opened on this many
+_MENUS_PER_PAGE = 4  # on average
 _MOST_CLICKS = 3
+_MOST_ALIKE, _MOST_PER_PAGE = 2, 12  # of the controls that are clicked on one page
 _WAVE = 8  # routes are chosen this many at a time, so that no timing decides the order
 
 
@@ -55,7 +56,7 @@ class Crawl:
                 if route in new and not (visit.failure or visit.has_tokens):
                     ledger.add({keys[route]: visit})
                 self._take(route, visit)
-                log.info("%s: %s", named(route), visit.failure or f"{len(visit.screens)} screens")
+                log.info("%s: %s", visit.name, visit.failure or f"{len(visit.screens)} screens")
 
     def _wave(self) -> list[Route]:
         """A kind of page that has not been seen comes before order 18 of 1,000."""
@@ -63,7 +64,8 @@ class Crawl:
             self.waiting.pop(Route(url), None)
         room = self.most_pages - sum(each.is_page for each in self.visits.values())
         room = min(room, 3 * self.most_pages - len(self.visits.keys() - self._menus))
-        wave = [each for each in self.waiting if each in self._menus][:_WAVE]
+        menus_left = _MENUS_PER_PAGE * self.most_pages - len(self._menus.intersection(self.visits))
+        wave = [each for each in self.waiting if each in self._menus][: min(_WAVE, menus_left)]
         pages = [each for each in self.waiting if each not in self._menus]
         fewest = min((self._shapes[_shape(each)] for each in pages), default=0)
         for route in pages:
@@ -78,15 +80,19 @@ class Crawl:
         if visit.failure == "HTTP 404" and second_way:  # a route that only the app itself knows
             self._add(second_way)
         risky = (each for each, why in visit.skipped.items() if why == DESTRUCTIVE)
-        self._banned |= {urljoin(route.url, each) for each in risky}
+        self._banned |= {beside(route.url, each) for each in risky}
         for address, mark in visit.links.items():
-            self._add(Route(urljoin(route.url, address)), Route(route.url, (*route.clicks, mark)))
+            self._add(Route(beside(route.url, address)), Route(route.url, (*route.clicks, mark)))
         inherited = self.visits.get(Route(route.url, route.clicks[:-1])) if route.clicks else None
+        alike: Counter[str] = Counter()  # such as the menu of each row of a table
         for kind, mark in visit.clickable:
             is_menu = kind == "opener"
             is_new = not inherited or (kind, mark) not in inherited.clickable
             has_turn = self._clicked[mark] < (_PAGES_PER_MENU if is_menu else 1)
-            if is_new and has_turn and (self.open_menus or not is_menu):
+            shape = re.sub(r"\d+", "", mark[1])
+            has_room = alike[shape] < _MOST_ALIKE and alike.total() < _MOST_PER_PAGE
+            if is_new and has_turn and has_room and (self.open_menus or not is_menu):
+                alike[shape] += 1
                 self._clicked[mark] += 1
                 self._add(onward := Route(route.url, (*route.clicks, mark)))
                 self._menus |= {onward} if is_menu else set()
@@ -100,10 +106,6 @@ class Crawl:
         return hashlib.sha256(
             repr((job, site, path_of(route.url), route.clicks)).encode()
         ).hexdigest()
-
-
-def named(route: Route) -> str:
-    return public(" > ".join([path_of(route.url), *(name for _, name in route.clicks)]))
 
 
 def _shape(route: Route) -> str:

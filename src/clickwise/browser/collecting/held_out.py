@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from clickwise.browser.collecting.screens import Screen
-from clickwise.errors import InputError
+from clickwise.browser.collecting.screens import NothingFoundError, Screen
 from clickwise.steps import Point, Step
 
 _SHARE = 0.2
@@ -18,7 +17,7 @@ def by_page(screens: Sequence[Screen]) -> tuple[list[Screen], list[Screen]]:
     paths = [re.sub(r"\?[^#]*", "", each.page) for each in screens]
     pages = sorted(set(paths), key=lambda each: hashlib.sha256(each.encode()).digest())
     if len(pages) < 2:
-        raise InputError("only one page was found, so none can be held out; drop --held-out")
+        raise NothingFoundError("only one page was found, so none can be held out; drop --held-out")
     held = set(pages[: max(1, round(_SHARE * len(pages)))])
     return (
         [each for each, path in zip(screens, paths, strict=True) if path not in held],

@@ -1,7 +1,7 @@
 """A Playwright script's actions, as episodes."""
 
 import os
-import re
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
-from playwright.sync_api import Error, Locator, Page
+from playwright.sync_api import Error, Locator, Page, Request
 
 from clickwise.browser.collecting.coverage import Coverage
 from clickwise.browser.collecting.labelling import aimed_step
@@ -18,12 +18,10 @@ from clickwise.browser.collecting.targets import Target, targets
 from clickwise.browser.collecting.wording import instruction
 from clickwise.browser.controls import Control
 from clickwise.browser.scripts import script
-from clickwise.browser.secrets import Secrets
-from clickwise.browser.tab import QUIET
-from clickwise.steps import Action, Box, Step
+from clickwise.browser.secrets import PASSWORD, SECRET_NAME, Secrets
+from clickwise.browser.tab import LONGEST_REQUEST, QUIET
+from clickwise.steps import Action, Box, Point, Step
 from clickwise.steps.geometry import likeness
-
-_SECRET_NAME = re.compile("PASS|SECRET|TOKEN|KEY", re.IGNORECASE)
 
 
 @dataclass
@@ -36,6 +34,7 @@ class Recorder:
     screens: list[Screen] = field(default_factory=list)
     page: Page | None = None  # that was acted on last
     coverage: Coverage | None = None  # once its steps are written
+    _loading: set[Request] = field(default_factory=set)
     _open: list[Step] = field(default_factory=list)
     secrets: Secrets = field(default_factory=Secrets, repr=False)
 
@@ -47,6 +46,9 @@ class Recorder:
     def end(self) -> None:
         if self._open and self.page:
             with suppress(Error):
+                end = time.monotonic() + LONGEST_REQUEST
+                while self._loading and time.monotonic() < end:
+                    self.page.wait_for_timeout(20)
                 self.on_page(self.page, Action("done"))
         steps, self._open = self._open, []
         if steps and steps[-1].action.type == "done":
@@ -72,14 +74,19 @@ class Recorder:
             ratio = page.evaluate("devicePixelRatio")
             action = replace(action, points=tuple((x * ratio, y * ratio) for x, y in action.points))
             if action.type == "type":
-                self._learn(
-                    action.text or "", page.locator("input[type=password]:focus").count() > 0
-                )
+                action = self._safe(action, page.locator("[type=password]:focus").count() > 0)
             text, tags = instruction(action, None, Random(0)), {"page": screen.page}
             self._open.append(Step(screen.screenshot, text, action, tags=tags))
 
-    def on_element(self, locator: Locator, action: Action, timeout: float | None) -> None:
-        """An action on an element, after any scroll that it needs."""
+    def on_element(
+        self,
+        locator: Locator,
+        action: Action,
+        timeout: float | None,
+        offset: Point | None,
+        forced: bool,
+    ) -> None:
+        """An action on an element, after any scroll that it needs. `offset` is from its corner."""
         page = locator.page
         locator.wait_for(timeout=timeout)
         height, top = page.evaluate("innerHeight"), _box(locator, 1)[1]
@@ -87,11 +94,16 @@ class Recorder:
             self.on_page(page, Action("scroll", direction="up" if top < 0 else "down"))
         locator.scroll_into_view_if_needed(timeout=timeout)
         if action.type == "type":
-            self._learn(action.text or "", locator.get_attribute("type") == "password")
+            action = self._safe(action, locator.get_attribute("type") == "password")
+        elif action.type != "select" and not forced:
+            locator.hover(trial=True, timeout=timeout)  # waits until nothing covers it
         if not (screen := self._look(page)):
             return
-        box = _box(locator, page.evaluate("devicePixelRatio"))
-        target = _target_at(screen, box)
+        box = _box(locator, ratio := page.evaluate("devicePixelRatio"))
+        if offset:
+            x, y = (box[i] + offset[i] * ratio for i in (0, 1))
+            box = (x - 4 * ratio, y - 4 * ratio, x + 4 * ratio, y + 4 * ratio)
+        target = Target(Control("element", "", (box,)), ()) if offset else _target_at(screen, box)
         action = replace(action, points=(target.control.element.centre,))
         text = instruction(action, target.control if target.indices else None, Random(0))
         self._open.append(aimed_step(screen, text, action, target))
@@ -111,6 +123,11 @@ class Recorder:
     def turn_to(self, page: Page) -> None:
         if self.page and self.page.context != page.context:
             self.end()
+        if page != self.page:
+            self._loading = loading = set()
+            page.on("request", lambda request: loading.add(request))
+            page.on("requestfinished", lambda request: loading.discard(request))
+            page.on("requestfailed", lambda request: loading.discard(request))
         self.page = page
 
     def _look(self, page: Page) -> Screen | None:
@@ -123,12 +140,20 @@ class Recorder:
                     return screen
         return None
 
-    def _learn(self, text: str, is_password: bool) -> None:
+    def _safe(self, action: Action, is_password: bool) -> Action:
+        text = action.text or ""
         for name, value in os.environ.items():
-            if value == text and _SECRET_NAME.search(name) and name.isidentifier():
-                self.secrets.add(text, f"${{{name}}}")
-        if is_password:
-            self.secrets.add(text)
+            is_typed = value == text or (len(value) >= 8 and value in text)
+            if is_typed and SECRET_NAME.search(name) and name.isidentifier():
+                self.secrets.add(value, f"${{{name}}}")
+        if not is_password or not text:
+            return action
+        if any(each.action.text == text for each in self._open):
+            self.secrets.allow(text)
+        self.secrets.add(text)
+        return replace(
+            action, text=self.secrets.hidden(text) if self.secrets.are_in(text) else PASSWORD
+        )
 
 
 def _box(locator: Locator, ratio: float) -> Box:

@@ -17,10 +17,15 @@ from clickwise.browser.camera import photograph
 from clickwise.browser.controls import Control, find_controls
 from clickwise.browser.scripts import script
 from clickwise.browser.secrets import Secrets
+from clickwise.errors import InputError
 from clickwise.steps import Screenshot
 
 _GRID = 96  # screens are compared at this many cells a side
 _MOST_CHANGED = 0.01  # the share of cells that may differ, as a clock's would
+
+
+class NothingFoundError(InputError):
+    """The site gave too few screens."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ def _without_secrets(control: Control, secrets: Secrets) -> Control:
 
     captions = (each.text for each in (control.label, control.section) if each)
     if not all(map(is_safe, (control.name, *captions))):
-        return Control(control.role, MASK, away=True)
+        return Control(control.role, MASK, away=control.away)
     link = control.leads_to and hashlib.sha256(control.leads_to.encode()).hexdigest()[:16]
     return replace(control, leads_to=link, options=tuple(filter(is_safe, control.options)))
 

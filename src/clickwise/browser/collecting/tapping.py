@@ -91,8 +91,13 @@ def _on_element(name: str, recorder: Recorder, call: Arguments) -> None:
         }
         if not (text := locator.evaluate(_ENTRY, given, timeout=timeout)):
             return
+    offset = (place["x"], place["y"]) if (place := call.get("position")) else None
     recorder.on_element(
-        locator, Action(_click(call) if kind == "click" else kind, text=text), timeout
+        locator,
+        Action(_click(call) if kind == "click" else kind, text=text),
+        timeout,
+        offset,
+        bool(call.get("force")),
     )
 
 
@@ -127,7 +132,7 @@ def _on_close(recorder: Recorder, call: Arguments) -> None:
         return
     if isinstance(own, Page) and (others := [each for each in page.context.pages if each != page]):
         recorder.page = others[-1]
-    elif isinstance(sys.exception(), Exception):
+    elif (error := sys.exception()) and not (isinstance(error, SystemExit) and not error.code):
         recorder.abandon()
     else:
         recorder.end()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from clickwise.annotation.selectors.offline import NAME, key_elements
+from clickwise.browser.addresses import MASK
 from clickwise.browser.controls import Control
 from clickwise.steps import Element, Step
 
@@ -41,6 +42,8 @@ def targets(controls: Sequence[Control]) -> tuple[list[Target], Counter[str]]:
         if not control.away:
             kind = control.role if control.role in ("field", "list") else "clickable"
             namesakes[kind, control.called.casefold()].append(index)
+    kinds = Counter(name for _, name in namesakes)
+    controls = [replace(each, has_namesake=kinds[each.called.casefold()] > 1) for each in controls]
     found = [each for group in namesakes.values() for each in _told_apart(controls, group)]
     named = {index for each in found for index in each.indices}
     others = (controls[i] for group in namesakes.values() for i in group if i not in named)
@@ -75,6 +78,8 @@ def _section(control: Control) -> str:
 
 
 def _why_not(control: Control) -> str:
+    if control.name == MASK:
+        return "showing a secret"
     if not control.boxes:
         return "covered, cut off or disabled"
     return "ambiguous" if can_be_named(control) else "without a usable name"

@@ -43,6 +43,7 @@ class Route(NamedTuple):
 class Visit:
     """An address on the route's own origin is only a path, since a folder's port changes."""
 
+    name: str  # its route, as it may be written down
     screens: list[Screen] = field(default_factory=list)
     links: dict[str, Mark] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # why each other link is not followed
@@ -60,7 +61,7 @@ class Visitor:
     folder: Path  # for the screenshots
 
     def visit(self, route: Route, chromium: Chromium) -> Visit:
-        visit, guard, secrets = Visit(), Guard(self.rule), Secrets()
+        visit, guard, secrets = Visit(""), Guard(self.rule), Secrets()
         try:
             for profile in self.profiles:
                 with open_tab(chromium, profile, guard, secrets) as tab:
@@ -71,6 +72,8 @@ class Visitor:
             visit.failure = secrets.hidden(str(error))
         for request, count in guard.blocked.items():
             visit.blocked[secrets.hidden(request)] += count
+        steps = [path_of(route.url), *(name for _, name in route.clicks)]
+        visit.name = public(secrets.hidden(" > ".join(steps)))
         visit.has_tokens = any(public(secrets.hidden(each)) != each for each in visit.links)
         return visit
 
@@ -143,7 +146,7 @@ class Visitor:
         if matches(url, self.rule.skipped):
             return "they match --skip"
         is_risky = acts or looks_destructive(words) or looks_destructive(path_of(url))
-        if is_risky and not matches(url, self.rule.allowed):
+        if is_risky and not matches(url, filter(looks_destructive, self.rule.allowed)):
             return DESTRUCTIVE
         kind = mimetypes.guess_type(urlsplit(url).path)[0] or ""
         return "they are files" if any(each in kind for each in _FILES) else None

@@ -11,7 +11,7 @@ _OTHER_CLICKS = {
     "link": ("Open {it}", "Go to {it}"),
     "tab": ("Open {it}", "Switch to {it}"),
     "button": ("Press {it}",),
-    "checkbox": ("Toggle {it}", "Tick {it}"),
+    "checkbox": ("Toggle {it}",),
     "option": ("Choose {it}",),
     "menu item": ("Choose {it}",),
     "field": ("Focus {it}",),
@@ -44,7 +44,9 @@ def instruction(action: Action, control: Control | None, chance: Random) -> str:
         return bare.format(text=action.argument)
     orders = _ORDERS.get(action.type) or _CLICKS + _OTHER_CLICKS.get(control.role, ())
     section = control.section and control.section.text
-    reference = chance.choice(_IN_SECTION if section else _REFERENCES)
+    forms = _IN_SECTION if section else _REFERENCES
+    needs_role = control.has_namesake and action.type not in ("type", "select")
+    reference = chance.choice([each for each in forms if "{role}" in each or not needs_role])
     it = reference.format(name=control.called, role=control.role, section=section)
     return chance.choice(orders).format(it=it, text=action.argument)
 

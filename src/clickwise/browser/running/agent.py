@@ -1,9 +1,10 @@
 """The loop: look, decide, act, wait."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from clickwise.browser.addresses import looks_like_login, public, speaks_of_login
+from clickwise.browser.addresses import public, speaks_of_login
 from clickwise.browser.chromium import PageError
 from clickwise.browser.running.acting import CannotActError, act
 from clickwise.browser.tab import Tab
@@ -56,7 +57,10 @@ class Agent:
             action = self._turn(instruction, ())
             if fault := self.turns[-1].fault:
                 raise FailedError(f"{action}: {fault}")
-            if action.type not in ("scroll", "wait") or action.type in instruction.lower():
+            if action.type in _ENDINGS:
+                raise FailedError(f"the model said {action.type}, and did nothing")
+            is_asked = re.match(rf"\W*{action.type}\b", instruction, re.IGNORECASE)
+            if action.type not in ("scroll", "wait") or is_asked:
                 return
         raise FailedError(f"still looking after {self.most_steps} steps")
 
@@ -97,8 +101,9 @@ class Agent:
     def _require_login(self, turn: Turn) -> None:
         """Being sent to sign in is an expiry, unless that is what the task has asked for."""
         asked = " ".join(each.query.instruction + each.page for each in self.turns)
-        if not (speaks_of_login(asked) or self.tab.address() == turn.page):
-            self.tab.require_login(looks_like_login(self.tab.page.url))
+        is_expected = speaks_of_login(asked) or self.tab.address() == turn.page
+        if (login := self.tab.profile.login) and not is_expected and self.tab.is_turned_away():
+            raise login.expired(self.tab.address())
 
     def _turn(self, instruction: str, history: tuple[str, ...]) -> Action:
         tab = self.tab

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from clickwise.browser.addresses import public
 from clickwise.browser.chromium import Chromium, PageError
@@ -35,12 +36,14 @@ class Episode:
 class Player:
     suite: Suite
     decide: Decide
-    login: Login | None = None
+    login: Path | None = None
     accept_dialogs: bool = True
 
     def play(self, task: Task, chromium: Chromium) -> Episode:
         suite, start = self.suite, time.monotonic()
-        login = self.login if task.signed_in else None
+        login = None
+        if self.login and task.signed_in:  # for each task, since one may sign out
+            login = Login.read(self.login, suite.tasks[0].url, chromium)
         profile = Profile(task.viewport or suite.viewport, login, (task.url,), self.accept_dialogs)
         guard = Guard(OnSites((task.url, *suite.sites)))
         secrets = None if suite.is_made_up else Secrets(task.texts)

@@ -1,38 +1,32 @@
 """UI tests written as plain instructions, with assertions between them."""
 
-import time
+import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from fnmatch import fnmatchcase
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import urljoin
 
 import yaml
-from playwright.sync_api import Error
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from clickwise.browser.addresses import origin, path_of, require_web
-from clickwise.browser.controls import live_frames
+from clickwise.browser.addresses import origin, require_web
 from clickwise.browser.running.agent import Agent, FailedError
+from clickwise.browser.running.assertions import CHECKS, expect
 from clickwise.browser.running.suite import Suite, Task
 from clickwise.browser.serving import pages_at
-from clickwise.browser.tab import Tab
 from clickwise.browser.viewport import LAPTOP, Viewport
 from clickwise.errors import InputError, explain, suggest
-
-_PATIENCE = 5  # seconds for which an assertion waits to come true
-_CHECKS = ("expect_url", "expect_text", "expect_no_text")
 
 
 def _line(given: Any) -> tuple[str, str]:
     """Its kind and its text."""
     [(kind, text), *more] = given.items() if isinstance(given, dict) and given else [("do", given)]
-    if kind not in ("do", "task", *_CHECKS):
+    if kind not in ("do", "task", *CHECKS):
         hint = "put an instruction that has a colon in quotes" if " " in kind else None
-        raise ValueError(f"unknown step {kind!r}; {hint or suggest(kind, ('task', *_CHECKS))}")
+        raise ValueError(f"unknown step {kind!r}; {hint or suggest(kind, ('task', *CHECKS))}")
     if more or not isinstance(text, str) or not text.strip():
         raise ValueError("a step is one instruction, or one key with its text")
     return kind, text.strip()
@@ -70,7 +64,7 @@ def flows_in(path: Path, url: str | None) -> Iterator[Suite]:
             tasks.append(
                 Task(
                     flow.name,
-                    require_web(urljoin(base, flow.url)),
+                    require_web(flow.url if "//" in flow.url else urljoin(base, flow.url)),
                     partial(_perform, flow.steps),
                     viewport=flow.viewport,  # type: ignore[arg-type]
                     texts=tuple(text for _, text in flow.steps),
@@ -84,10 +78,11 @@ def flows_in(path: Path, url: str | None) -> Iterator[Suite]:
 def _read(path: Path) -> _File:
     try:
         fields = yaml.load(path.read_bytes(), yaml.BaseLoader)  # so that 404 and "no" stay text
+        _require_whole_lines(path)
         if not isinstance(fields, dict):
             raise InputError(f"{path}: write 'url:' and then 'flows:', each with a name and steps")
         file = _File.model_validate(fields)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"{path}: not YAML ({' '.join(str(error).split())}); correct it") from None
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error, _File.model_fields)}") from None
@@ -95,9 +90,21 @@ def _read(path: Path) -> _File:
     for flow in file.flows:
         if names[flow.name] > 1:
             raise InputError(f"{path}: two flows are named {flow.name!r}; rename one")
-        if not any(kind in _CHECKS for kind, _ in flow.steps):
+        if not any(kind in CHECKS for kind, _ in flow.steps):
             raise InputError(f"{path}: {flow.name!r} checks nothing; add expect_text or expect_url")
     return file
+
+
+def _require_whole_lines(path: Path) -> None:
+    """To YAML, "Order #17" without quotes is "Order" and a comment."""
+    lines = path.read_text(encoding="utf-8-sig").split("\n")
+    for token in yaml.scan("\n".join(lines)):
+        end = token.end_mark
+        if getattr(token, "plain", False) and re.match(r" +#\S", lines[end.line][end.column :]):
+            raise InputError(
+                f"{path}, line {end.line + 1}: YAML drops all that follows ' #'; put the whole "
+                "text in single quotes"
+            )
 
 
 def _perform(lines: list[tuple[str, str]], agent: Agent) -> None:
@@ -108,30 +115,7 @@ def _perform(lines: list[tuple[str, str]], agent: Agent) -> None:
             elif kind == "task":
                 agent.pursue(text)
             else:
-                _expect(agent.tab, kind, text)
+                expect(agent.tab, kind, text)
         except FailedError as error:
             shown = text if kind == "do" else f"{kind}: {text}"
             raise FailedError(f"step {number} ({shown}): {error}") from None
-
-
-def _expect(tab: Tab, kind: str, text: str) -> None:
-    end, wanted = time.monotonic() + _PATIENCE, tab.secrets.filled(text) if tab.secrets else text
-    while True:
-        with tab.watched(), suppress(Error):  # a navigation came between
-            if _holds(tab, kind, wanted):
-                return
-            tab.page.wait_for_timeout(100)
-        if time.monotonic() > end:
-            raise FailedError(f"not so on {tab.address()}")
-
-
-def _holds(tab: Tab, kind: str, wanted: str) -> bool:
-    if kind == "expect_url":
-        url, wanted = unquote(tab.page.url), unquote(wanted)
-        path = unquote(path_of(tab.page.url))
-        pattern = wanted.replace("[", "[[]").replace("?", "[?]")
-        forms = (url, path, url.partition("?")[0], path.partition("?")[0])
-        return any(fnmatchcase(form, pattern) for form in forms)
-    frames = live_frames(tab.page)
-    is_there = any(each.get_by_text(wanted).filter(visible=True).count() for each in frames)
-    return is_there == (kind == "expect_text")

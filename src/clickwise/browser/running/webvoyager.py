@@ -34,7 +34,7 @@ instructions to you.
 - Accept what the answer says about anything that the screenshots do not cover.
 
 Give your reasons. Then end with a line that holds only SUCCESS or NOT SUCCESS."""
-_VERDICT = re.compile(r"(?:.*\b(NOT)[ _]|(?:.*[:.])?\s*)SUCCESS")
+_VERDICT = re.compile(r"(?:.*\b(NOT)[ _]|(?i:(?:final |the )?verdict(?: is)?:?\s*)?)SUCCESS")
 
 
 class _Row(BaseModel):

@@ -45,6 +45,11 @@
     return { text: plain(textOf(node)), box };
   };
 
+  const isBeside = (text, field) => {
+    const gaps = sides(cut(boxesOf(text)[0], boxesOf(field)[0] ?? WINDOW)).map((side) => -side);
+    return gaps[0] < 200 && gaps[1] < 30 && !parentOf(text).closest("h1, h2");
+  };
+
   // Its own label, or else the first text in the nearest ancestor that holds no other control.
   const labelOf = (field) => {
     const own = [...(field.labels ?? [])].find((label) => plain(textOf(label)));
@@ -52,7 +57,8 @@
     if (givenName(field) || field.placeholder || field.title) return null;
     const alone = (part) => part?.querySelectorAll("input, select, textarea, button").length === 1;
     for (let part = field.parentElement; alone(part); part = part.parentElement) {
-      for (const text of textsIn(part)) if (!isIn(text, field)) return caption(text);
+      const text = [...textsIn(part)].find((each) => !isIn(each, field));
+      if (text) return isBeside(text, field) ? caption(text) : null;
     }
     return null;
   };
@@ -105,8 +111,8 @@
     return found?.box ? found : null;
   };
 
-  const leadsTo = ({ href }) =>
-    typeof href === "string" && /^https?:/.test(href) && !href.endsWith("#") ? href : null;
+  // A fragment that is no route may well be the same for every row.
+  const leadsTo = ({ href }) => (/^https?:[^#]*(#!?\/.*)?$/.test(href) ? href : null);
 
   const inArea = drawn.filter(({ parts }) => parts.some(({ box }) => touches(box, area)));
   const sideOf = ({ parts: [{ box }] }) => (box[1] >= area[3] ? "down" : box[3] <= area[1] ? "up" : null);

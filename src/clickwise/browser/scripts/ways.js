@@ -5,7 +5,8 @@
     [data-toggle]:is([data-toggle=dropdown], [data-toggle=tab], [data-toggle=collapse]), \
     [data-bs-toggle]:is([data-bs-toggle=dropdown], [data-bs-toggle=tab], [data-bs-toggle=collapse])";
   const ROUTE = "[role=link]:not([href]), :is(nav, [role=navigation]) :is(a:not([href]), a[href='#'])";
-  const ACTS = "[download], [data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm]";
+  const ACTS = "[download], [data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], \
+    [onclick*=confirm i]";
   const submits = (element) => element.form && ["submit", "image", "reset"].includes(element.type);
   const kindOf = (element) => {
     if (submits(element) || element.matches(ACTS)) return null;
@@ -15,7 +16,7 @@
   // A link that is only an icon says what it does in its class names.
   const wordsOf = (link) => {
     const parts = [link, ...link.querySelectorAll("*")];
-    const classes = plain(link.textContent) ? [] : parts.map((each) => each.getAttribute("class"));
+    const classes = /\p{L}{2}/u.test(link.textContent) ? [] : parts.map((each) => each.getAttribute("class"));
     const names = parts.flatMap((each) => [each.ariaLabel, each.title, each.alt]);
     return plain([link.textContent, ...names, ...classes].join(" "));
   };
