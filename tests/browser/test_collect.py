@@ -31,7 +31,8 @@ def test_nothing_is_deleted_submitted_or_left(tmp_path):
                 <a href=/z><i class="fa fa-trash"></i></a> <a href={outside.url}>Partner</a>
                 <a href=/void onclick="return confirm('Sure?')">Void</a>
                 <a href=/rm class=delete>&times;</a> <a href=/deleteuser.php>X</a>
-                <a href=/api/logout>Out</a> <a href=/away>Away</a> <a href=/bye>Bye</a> <a href=/billing/1>Billing</a>
+                <a href=/api/logout>Out</a> <a href=/away>Away</a>
+                <a href=/bye>Bye</a> <a href=/billing/1>Billing</a>
                 <form action=/sent><input name=q aria-label=Query>
                 <button aria-haspopup=true>Send</button></form>
                 <button aria-expanded=false onclick="document.forms[0].submit();

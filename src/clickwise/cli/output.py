@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from clickwise.workflows.annotating import Annotated
     from clickwise.workflows.collecting import Collected
     from clickwise.workflows.demonstration import Demonstration
-    from clickwise.workflows.running import Ran
+    from clickwise.workflows.live_folder import Ran
 
 
 def printable(text: str) -> str:

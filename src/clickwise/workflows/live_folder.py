@@ -1,0 +1,127 @@
+"""The folder of a live run: its episodes, outcomes and verdicts, each kept as it arrives."""
+
+import hashlib
+import logging
+import re
+import time
+from concurrent.futures import as_completed
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clickwise.browser.pool import Browsers
+from clickwise.browser.running.episodes import Episode, Player
+from clickwise.browser.running.suite import Outcome, Suite, scores, scores_by_group
+from clickwise.browser.running.webvoyager import judged
+from clickwise.data import Source, write_steps
+from clickwise.data.ledger import Ledger
+from clickwise.errors import InputError
+from clickwise.evaluation.folder import request_in, write_json
+from clickwise.models.requests import send_all
+from clickwise.reporting.live import write_junit, write_outcomes, write_replay
+from clickwise.scoring import Scores, as_json
+from clickwise.steps import Step
+
+if TYPE_CHECKING:
+    from clickwise.models.endpoint import Endpoint
+
+log = logging.getLogger(__name__)
+
+_OUTCOMES = "outcomes.jsonl"
+_SECONDS_TO_RESUME = 600
+_MOST_UNANSWERED_IN_A_ROW = 10
+
+
+@dataclass(frozen=True)
+class Ran:
+    suite: str
+    is_benchmark: bool
+    out: Path
+    metrics: Scores
+    breakdown: dict[str, Scores]
+    episodes: list[Outcome]
+
+
+def set_aside(folder: Path, suite: Suite) -> None:
+    """A finished or old test says nothing of the app as it is now, so its folder makes way."""
+    ledger = folder / _OUTCOMES
+    is_old = ledger.exists() and time.time() - ledger.stat().st_mtime > _SECONDS_TO_RESUME
+    is_same_suite = (request_in(folder) or {}).get("suite") == suite.name
+    if is_same_suite and not suite.is_benchmark and (is_old or (folder / "result.json").exists()):
+        whole = folder.resolve()
+        names = (whole.with_name(f"{whole.name}.{number}") for number in count(1))
+        moved = whole.rename(next(each for each in names if not each.exists()))
+        log.info("the run before is now in %s", moved)
+
+
+def play_all(
+    player: Player, browsers: Browsers, folder: Path, outcomes: dict[str, Outcome]
+) -> None:
+    """`outcomes` is filled as tasks end, so that it holds them however this ends."""
+    ledger, tasks = _ledger(folder / _OUTCOMES), player.suite.tasks
+    outcomes |= ledger.entries
+    if outcomes:
+        log.info("resuming: %d of %d tasks are already done", len(outcomes), len(tasks))
+    waiting = (browsers.submit(partial(player.play, t)) for t in tasks if t.id not in outcomes)
+    unanswered = 0
+    for future in as_completed(waiting):
+        outcome = _stored(future.result(), folder)
+        outcomes[outcome.id] = outcome
+        if not outcome.retry:
+            ledger.add({outcome.id: outcome})
+        said = "done" if outcome.status == "passed" else f"{outcome.status}: {outcome.reason}"
+        log.info("%d/%d %s: %s", len(outcomes), len(tasks), outcome.id, said)
+        if (unanswered := unanswered + 1 if outcome.retry else 0) == _MOST_UNANSWERED_IN_A_ROW:
+            raise InputError(f"{outcome.reason}; check the server, and repeat the command")
+
+
+def _ledger(path: Path) -> Ledger[Outcome]:
+    return Ledger(path, lambda entry: Outcome(**entry), vars)
+
+
+def _stored(episode: Episode, folder: Path) -> Outcome:
+    name = episode.outcome.id
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+    suffix = "" if slug == name else f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    place = f"episodes/{slug}{suffix}"
+    write_steps(episode.steps, folder / place / "steps.jsonl")
+    write_replay(folder / place / "replay.html", episode)
+    return replace(episode.outcome, folder=place)
+
+
+def _steps_of(outcome: Outcome, folder: Path) -> list[Step]:
+    file = folder / str(outcome.folder) / "steps.jsonl"
+    return list(Source.named(file).steps()) if outcome.steps else []
+
+
+def judge_all(outcomes: list[Outcome], judge: "Endpoint", folder: Path) -> list[Outcome]:
+    ledger = _ledger(folder / "verdicts.jsonl")
+    final = {each.id: each for each in outcomes} | ledger.entries
+
+    def ask(outcome: Outcome) -> str | None:
+        final[outcome.id], reply = judged(outcome, _steps_of(outcome, folder), judge)
+        if final[outcome.id].retry:
+            return final[outcome.id].reason
+        (folder / str(outcome.folder) / "verdict.txt").write_text(reply, encoding="utf-8")
+        ledger.add({outcome.id: final[outcome.id]})
+        return None
+
+    due = [each for each in outcomes if each.status == "passed" and each.id not in ledger.entries]
+    send_all(ask, due, 4, judge.identity())
+    return list(final.values())
+
+
+def write_results(
+    suite: Suite, outcomes: list[Outcome], folder: Path, request: dict[str, Any]
+) -> Ran:
+    groups = scores_by_group(outcomes)
+    result = Ran(suite.name, suite.is_benchmark, folder, scores(outcomes), groups, outcomes)
+    passed = (each for each in outcomes if each.status == "passed")
+    write_steps((s for each in passed for s in _steps_of(each, folder)), folder / "passed.jsonl")
+    write_junit(folder / "junit.xml", suite.name, outcomes)
+    write_outcomes(folder / "report.html", f"Live run of {suite.name}", outcomes)
+    record = as_json(result) | {"out": str(folder), "episodes": list(map(vars, outcomes))}
+    write_json(folder / "result.json", {"version": 1, "request": request} | record)
+    return result
