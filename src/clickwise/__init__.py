@@ -13,6 +13,7 @@ from clickwise.errors import InputError
 if TYPE_CHECKING:
     from clickwise.workflows.annotating import annotate
     from clickwise.workflows.collecting import collect, record, record_script
+    from clickwise.workflows.comparing import compare
     from clickwise.workflows.datasets import check, convert
     from clickwise.workflows.demonstration import demo
     from clickwise.workflows.evaluating import eval
@@ -26,6 +27,7 @@ __all__ = [
     "annotate",
     "check",
     "collect",
+    "compare",
     "convert",
     "demo",
     "eval",
@@ -44,6 +46,7 @@ _WORKFLOWS = {
     "annotate": "annotating",
     "check": "datasets",
     "collect": "collecting",
+    "compare": "comparing",
     "convert": "datasets",
     "demo": "demonstration",
     "eval": "evaluating",

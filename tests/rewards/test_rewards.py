@@ -16,7 +16,7 @@ from clickwise.training.recipe import load_recipe
 
 # Every 28 px window is as busy as every other.
 CHECKS = Screenshot.of(Image.fromarray(np.tile(np.eye(2, dtype=np.uint8) * 255, (140, 140))))
-STEP = made.step(CHECKS, box=(100, 100, 180, 180))
+STEP = made.step(CHECKS, box=(100, 100, 180, 180), elements=())
 VIEW = View(CHECKS.size, CHECKS.size)
 
 

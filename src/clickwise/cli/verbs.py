@@ -168,7 +168,7 @@ def annotate(
     epilog=_example("train lpo --data steps.jsonl --model runs/sft --out runs/lpo epochs=2")
 )
 def train(
-    recipe: Annotated[str, Argument(help="sft, sft-small, lpo, uiloop, default or a YAML file.")],
+    recipe: Annotated[str, Argument(help="A name, such as sft, lpo or default, or a YAML file.")],
     data: Annotated[list[str], Option(help=f"{DATA} Repeat it to mix several, with ?weight=N.")],
     settings: Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")] = None,
     out: Annotated[Path | None, Option(help="The run folder; by default runs/RECIPE.")] = None,
@@ -187,6 +187,21 @@ def train(
     if trained.validation:
         print_scores({"validation": trained.validation})
     print(f"Model and report: {trained.run}")
+
+
+@app.command(epilog=_example("compare lpo-cpu --out runs/study"))
+def compare(
+    study: Annotated[str, Argument(help="lpo-cpu, uiloop-cpu, their -paper forms or a YAML file.")],
+    out: Annotated[Path, Option(help="The folder for every run, and the table.")],
+    model: Annotated[str | None, Option(help="The hub id, folder or run to start from.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train recipes x seeds from one model, into one table. The same command again resumes."""
+    result = clickwise.compare(study, out, model=model)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"{result.markdown()}\nTable: {out / 'table.md'}")
 
 
 @app.command("eval", epilog=_example("eval runs/demo/grpo demo:test --out runs/eval"))

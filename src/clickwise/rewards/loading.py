@@ -14,6 +14,7 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from clickwise.dialects import Reply
 from clickwise.errors import InputError, choose, explain
+from clickwise.rewards.baselines import exact_match, gui_r1, infigui_r1, ui_r1
 from clickwise.rewards.default import default
 from clickwise.rewards.lpo import lpo
 from clickwise.rewards.uiloop import uiloop
@@ -21,7 +22,15 @@ from clickwise.steps import Step
 
 Reward = Callable[[Step, Reply], dict[str, float]]  # always has the key "total"
 
-REWARDS: dict[str, Callable[..., Any]] = {"default": default, "lpo": lpo, "uiloop": uiloop}
+REWARDS: dict[str, Callable[..., Any]] = {
+    "default": default,
+    "lpo": lpo,
+    "uiloop": uiloop,
+    "exact-match": exact_match,
+    "ui-r1": ui_r1,
+    "gui-r1": gui_r1,
+    "infigui-r1": infigui_r1,
+}
 
 
 def needs_elements(name: str) -> bool:

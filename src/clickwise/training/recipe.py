@@ -131,7 +131,9 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise InputError(f"{argument!r} is not a setting; write key=value")
         overrides[key] = (
-            text if key in ("model", "prompt", "prompt_file", "reward") else _yaml(text, argument)
+            text
+            if key in ("model", "prompt", "prompt_file", "reward")
+            else read_yaml(text, argument)
         )
     return overrides
 
@@ -144,7 +146,7 @@ def _fields(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, An
         raise InputError(f"{path}: no such recipe file; correct the path")
     if path.resolve() in children:
         raise InputError(f"{path}: the recipe extends itself; change 'extends'")
-    fields = _yaml(path.read_bytes(), str(path))
+    fields = read_yaml(path.read_bytes(), str(path))
     if not isinstance(fields, dict):
         raise InputError(f"{path}: a recipe is 'key: value' lines; start with 'extends: default'")
     fields.pop("run", None)  # a run's own recipe.yaml can be used again
@@ -166,7 +168,7 @@ def _anchored(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
     return anchored
 
 
-def _yaml(text: str | bytes, place: str) -> Any:
+def read_yaml(text: str | bytes, place: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:

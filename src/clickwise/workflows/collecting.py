@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from clickwise.annotation.pipeline import Label
 from clickwise.browser.chromium import cause
@@ -82,7 +82,7 @@ def collect(
     with ExitStack() as stack:
         starts = tuple(url for each in places for url in stack.enter_context(pages_at(each)))
         browsers = Browsers(workers, timeout=page_timeout)
-        own = PLAIN_PROMPT | {"max_reply_tokens": 128} | given(options)
+        own: dict[str, Any] = PLAIN_PROMPT | {"max_reply_tokens": 128} | given(options)
         model = load(reword, **own) if reword else None
         progress = stack.enter_context(_workplace(files))
         with browsers:

@@ -44,7 +44,7 @@ def train(
     reward = reward_of(resolved)
     folder = Path(out or Path("runs", Path(recipe).stem))
     sources = [Source.named(each) for each in ([data] if isinstance(data, str | Path) else data)]
-    steps, held = _divide(sources, Source.named(val) if val else None, resolved)
+    steps, held = divide(sources, Source.named(val) if val else None, resolved)
     if reward and needs_elements(resolved.reward):
         with_elements(steps)  # to fail before any weights are fetched
     return train_on(resolved, reward, steps, held, folder)
@@ -66,7 +66,7 @@ def train_on(
     return Trained(folder, metrics, kept, Result.of(predicted).metrics if predicted else None)
 
 
-def _divide(
+def divide(
     sources: list[Source], val: Source | None, recipe: Recipe
 ) -> tuple[list[Step], list[Step]]:
     """The steps to train on, and those to validate on."""
