@@ -100,7 +100,8 @@ def _require_whole_lines(path: Path) -> None:
     lines = path.read_text(encoding="utf-8-sig").split("\n")
     for token in yaml.scan("\n".join(lines)):
         end = token.end_mark
-        if end and getattr(token, "plain", 0) and re.match(r" +#\S", lines[end.line][end.column :]):
+        is_bare = isinstance(token, yaml.ScalarToken) and token.plain
+        if is_bare and end and re.match(r" +#\S", lines[end.line][end.column :]):
             raise InputError(
                 f"{path}, line {end.line + 1}: YAML drops all that follows ' #'; put the whole "
                 "text in single quotes"
