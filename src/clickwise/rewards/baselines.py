@@ -17,7 +17,7 @@ _GUI_R1_REACH = 140  # pixels, on any screen
 
 
 def exact_match(step: Step, reply: Reply, *, reasoning: bool = False) -> dict[str, float]:
-    """As UI-TARS (arXiv 2501.12326) prefers: the label itself, but for a coordinate's rounding."""
+    """Standing for UI-TARS: the label itself, but for a coordinate's rounding."""
     sides = zip(reply.view.screen, reply.view.seen, strict=True)
     rounding = [side / min(seen, 1000) / 2 + 1e-6 for side, seen in sides]
 
