@@ -29,7 +29,12 @@ def test_a_site_is_a_host_and_its_subdomains(url, allowed):
 def test_words_that_sign_out_or_delete():
     risky = ["Log out", "/users/sign_out", "/item/3/delete/", "/?action=removeItem", "/%64elete"]
     assert all(map(looks_destructive, risky))
-    assert not any(map(looks_destructive, ["Deleted items", "/models", "/blog-outline", "Log in"]))
+    assert not any(
+        map(
+            looks_destructive,
+            ["Deleted items", "/models", "/blog-outline", "Log in", "Perfil del usuario"],
+        )
+    )
 
 
 def test_a_route_is_a_page_and_an_anchor_is_not():
@@ -38,8 +43,8 @@ def test_a_route_is_a_page_and_an_anchor_is_not():
 
 
 def test_tokens_are_masked_in_addresses():
-    url = "https://me:pw@a.test/reset/9f8e7d6c5b4a39281706f5e4/?page=2&access_token=abc"
-    assert public(url) == "https://a.test/reset/[hidden]/?page=2&access_token=[hidden]"
+    url = "https://me:pw@a.test/reset/9f8e7d6c5b4a39281706f5e4/?author=2&access_token=abc"
+    assert public(url) == "https://a.test/reset/[hidden]/?author=2&access_token=[hidden]"
     assert (
         public("/blog/ten-ways-to-boil-an-egg-in-2020") == "/blog/ten-ways-to-boil-an-egg-in-2020"
     )

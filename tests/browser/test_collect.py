@@ -175,6 +175,15 @@ def test_a_site_that_gave_nothing_is_looked_at_again(tmp_path):
     assert all(step.tags["role"] in step.instruction for step in searches)
 
 
+def test_a_pane_is_scrolled_and_a_page_with_a_delete_method_is_still_read(tmp_path):
+    rows = "".join(f"<button style='display: block; height: 30px'>R{i}</button>" for i in range(20))
+    home = f"""<a href=/one>Show</a> <a href=/one data-method=delete>Destroy</a>
+        <div style="height: 150px; overflow: auto">{rows}</div>"""
+    with site({"/": home, "/one": "<button>Detail</button>"}) as app:
+        steps, _ = collect(app.url, tmp_path)
+    assert names(steps) == {"Show", "Destroy", "Detail", *(f"R{i}" for i in range(20))}
+
+
 def test_an_interrupted_crawl_carries_on(tmp_path, monkeypatch):
     pages = {"/": "<a href=/a>A</a> <a href=/gone>Gone</a>", "/a": "<button>Deep</button>"}
     with site(pages) as app:

@@ -91,6 +91,18 @@ def test_new_tabs_slow_pages_back_and_home(server, tmp_path):
     assert seen == ["/", "/tab", "/deep", "/tab", "/", "/tab", "/"]
 
 
+def test_a_pop_up_that_closes_itself(server, tmp_path):
+    pages = {"/": f"<button {at(0, 0)} onclick=\"window.open('/pop')\"></button>"}
+    in_turn(server, "click(020,010)", 'key("enter")')
+    with site(pages | {"/pop": "<script>onkeydown = () => close()</script>"}) as app:
+        run(server, tmp_path, url=app.url, task="Sign in")
+    assert [step.tags["page"] for step in made.read(tmp_path / "passed.jsonl")] == [
+        "/",
+        "/pop",
+        "/",
+    ]
+
+
 def test_it_stays_on_the_site_and_away_from_files(server, tmp_path):
     (private := tmp_path / "private.html").write_text("private")
     with site({"/": "outside", "/in": "framed"}) as outside, site({}) as app:

@@ -68,18 +68,33 @@ def test_a_faulty_flow_is_refused_before_any_runs(server, tmp_path, steps, messa
     assert not (tmp_path / "out").exists()
 
 
+def test_only_the_flow_whose_request_failed_is_run_again(server, tmp_path):
+    (file := tmp_path / "flows.yaml").write_text(FLOWS)
+    server.reply = lambda request: "done()" if "Nothing" in scripted.text_of(request) else 500
+    with site(SHOP) as app:
+        run(server, tmp_path / "out", suite=file, url=app.url)
+        obedient(server)
+        result = run(server, tmp_path / "out", suite=file, url=app.url)
+    assert (result.metrics["success"].hits, len(server.requests)) == (2, 3)
+
+
 def test_what_must_not_pass(server, tmp_path, monkeypatch):
     monkeypatch.setattr(assertions, "_PATIENCE", 0.3)
     pages = {
-        "/": """13 items <p style="opacity: 0">Saved</p> 1/2 (a)
+        "/": """13 items <p style="opacity: 0">Saved</p> 1/2<br>(<b>a</b>) 1,300
+            <p style="height: 0; overflow: hidden">Folded</p> <p style="margin: -999px">Away</p>
+            <input value=Typed>
             <iframe style="visibility: hidden" srcdoc=Framed></iframe>""",
         "/late": "<body><script>setTimeout(() => document.body.append('Error'), 600)</script>",
         "/down": (500, {}, "Oops"),
     }
     cases = [
         ("/", {"expect_text": "1/2 (a)"}),  # but for this one
-        *(("/", {"expect_text": each}) for each in ("3 items", "Saved", "Framed")),
-        *((each, {"expect_no_text": "Error"}) for each in ("/late", "/down")),
+        *(
+            ("/", {"expect_text": each})
+            for each in ("3 items", "300", "Saved", "Framed", "Folded", "Away", "Typed")
+        ),
+        *((each, {"expect_no_text": "Error"}) for each in ("/late", "/down", "/gone")),
         *(("/", f"Join the waitlist => {each}") for each in ("done()", "wait()")),
     ]
     listed = [
@@ -90,7 +105,7 @@ def test_what_must_not_pass(server, tmp_path, monkeypatch):
     obedient(server)
     with site(pages) as app:
         result = run(server, tmp_path / "out", suite=file, url=app.url, max_steps=1)
-    assert [each.status for each in result.episodes] == ["passed"] + ["failed"] * 7
+    assert [each.status for each in result.episodes] == ["passed"] + ["failed"] * 12
     assert all(each.reason.startswith("step 1") for each in result.episodes[1:])
 
 

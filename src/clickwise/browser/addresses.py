@@ -9,14 +9,14 @@ from clickwise.errors import InputError
 
 _DESTRUCTIVE = re.compile(
     r"(?<![a-z])((log|sign)[\W_]*(out|off)|end[\W_]*session|(delete|remove)(?![ds](?![a-z]))[a-z]*"
-    r"|(destroy|logout)[a-z]*|del|erase|purge"
+    r"|(destroy|logout)[a-z]*|(?<![ -])del(?![ -])|erase|purge"
     r"|trash|unsubscribe|deactivate|revoke|abmelden|löschen|d[ée]connexion|d[ée]connecter|supprimer"
     r"|cerrar[\W_]*sesi[óo]n|eliminar|borrar)(?![a-z])|退出|注销|删除|ログアウト|削除"
 )
 _LOGIN = re.compile(r"(?<![a-z])(log|sign)[\W_]*(in|on)(?=$|[/.#])")
 _SECRET_VALUE = re.compile(
-    r"([?&#;][\w.%-]{0,40}(?:token|key|secret|pass|pwd|auth|session|sid|code|sig|ticket|jwt)"
-    r"[\w.%-]{0,40}=)[^&#\s]+",
+    r"([?&#;][\w.%-]{0,40}(?:(?:token|secret|passw|session|signature|apikey)[\w.%-]{0,40}"
+    r"|(?<![a-z])(?:key|pass|pwd|auth|sid|code|sig|ticket|jwt))=)[^&#\s]+",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])(?=[\w-]*[^\W_]{12})[\w-]{20,}")
@@ -70,7 +70,11 @@ def speaks_of_login(text: str) -> bool:
 def is_waived(url: str, patterns: Iterable[str]) -> bool:
     """A wide pattern, meant for an API's queries, must not let a deletion through."""
     is_risky = looks_destructive(path_of(url))
-    return matches(url, (each for each in patterns if not is_risky or looks_destructive(each)))
+    return matches(url, filter(is_deliberate, patterns) if is_risky else patterns)
+
+
+def is_deliberate(pattern: str) -> bool:
+    return "*" not in pattern or looks_destructive(pattern)
 
 
 def matches(url: str, patterns: Iterable[str]) -> bool:

@@ -45,13 +45,13 @@ class Browsers:
 
     def __exit__(self, *_: object) -> None:
         """Work that is under way is cut short."""
-        if [each for each in list(self._open) if not each.cancel()]:
+        if is_cut_short := [each for each in list(self._open) if not each.cancel()]:
             for chromium in self._running:
                 chromium.kill()
         for _thread in self._threads:
             self._jobs.put(None)
         for thread in self._threads:
-            thread.join(10)
+            thread.join(0.5 if is_cut_short else 10)
 
     def _serve(self) -> None:
         with sync_playwright() as playwright:

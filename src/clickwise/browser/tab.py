@@ -19,6 +19,7 @@ from clickwise.browser.viewport import Viewport
 QUIET = {"quiet": 120, "most": 2000}  # in ms
 LONGEST_REQUEST = 5  # in seconds; one that takes longer is taken for a long poll
 _LONGEST_SETTLING = 8
+_BLANK = ("", "about:blank")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Tab:
         """The newest tab that has a page in it."""
         if not (pages := self._context.pages):
             raise PageError("the page closed itself")
-        return next((each for each in reversed(pages) if origin(each.url)), pages[0])
+        return next((each for each in reversed(pages) if each.url not in _BLANK), pages[0])
 
     def go(self, url: str) -> None:
         self.guard.last_page, self._first = None, self._first or url

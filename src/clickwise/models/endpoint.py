@@ -77,7 +77,7 @@ class Endpoint(Predictor):
     def answer(self, queries: Sequence[Query], deliver: Deliver) -> None:
         def ask(index: int) -> str | None:
             """What is wrong with the server, if it is not just this request that it refuses."""
-            deliver({index: (answer := self._ask(queries[index]))})
+            deliver({index: (answer := self.answer_one(queries[index]))})
             return None if str(answer.failure).startswith(_BAD_REQUESTS) else answer.failure
 
         # Shuffled, so that a run of screenshots that break the server cannot block all the rest.
@@ -85,7 +85,7 @@ class Endpoint(Predictor):
         order = sorted(range(len(queries)), key=lambda i: place[queries[i].screenshot.digest])
         send_all(ask, order, self._concurrency, self._address)
 
-    def _ask(self, query: Query) -> Answer:
+    def answer_one(self, query: Query) -> Answer:
         view, (layout, fill) = self.view(query), self.layout(query)
         with query.blamed():
             image = query.screenshot.pixels().resize(view.seen, Image.Resampling.BICUBIC)

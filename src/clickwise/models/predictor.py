@@ -69,6 +69,11 @@ class Predictor(ABC):
     def identity(self) -> str:
         """Differs if the weights do."""
 
+    def answer_one(self, query: Query) -> Answer:
+        answers: dict[int, Answer] = {}
+        self.answer([query], answers.update)
+        return answers[0]
+
     def description(self) -> dict[str, Any]:
         """What someone would need to know to get the same replies."""
         return {

@@ -34,7 +34,7 @@ class Study(BaseModel):
     def recipe(self, name: str, **more: Any) -> Recipe:
         own = (self.start or {}) if name == START else self.settings | self.recipes[name]
         keys = own | {key: value for key, value in more.items() if value is not None}
-        return load_recipe(str(keys.pop("extends", name)), keys)
+        return load_recipe(str(keys.pop("extends", "sft" if name == START else name)), keys)
 
 
 def load_study(name: str | Path, model: str | None = None) -> Study:

@@ -7,12 +7,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from clickwise.data import Source, by_screenshot, overlap, require_pixels
+from clickwise.data import Source, by_screenshot, overlap, require_pixels, with_elements
 from clickwise.data.files import staged
 from clickwise.errors import InputError
 from clickwise.evaluation import predict_steps
 from clickwise.evaluation.folder import claimed, write_json
 from clickwise.reporting.comparison import Comparison, Effort, Row
+from clickwise.rewards import needs_elements
 from clickwise.scoring import as_json, protocol_named
 from clickwise.scoring.paired import paired_interval
 from clickwise.steps import Step
@@ -38,6 +39,9 @@ def compare(study: str | Path, out: str | Path, *, model: str | Path | None = No
         reward_of(plan.recipe(name))
     sources, val = list(map(Source.named, plan.data)), Source.named(plan.val) if plan.val else None
     steps, held = divide(sources, val, plan.recipe(next(iter(plan.recipes))))
+    recipes = list(map(plan.recipe, plan.recipes))
+    if any(each.method == "grpo" and needs_elements(each.reward) for each in recipes):
+        with_elements(steps)
     if not held and (plan.learning_rates[1:] or plan.target):
         raise InputError("there are no validation steps to choose by; add 'val' to the study")
     tests = {name: _Test.of(name, names, [*steps, *held]) for name, names in plan.tests.items()}

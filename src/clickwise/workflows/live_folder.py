@@ -16,6 +16,7 @@ from clickwise.browser.running.episodes import Episode, Player
 from clickwise.browser.running.suite import Outcome, Suite, scores, scores_by_group
 from clickwise.browser.running.webvoyager import judged
 from clickwise.data import Source, write_steps
+from clickwise.data.files import locked
 from clickwise.data.ledger import Ledger
 from clickwise.errors import InputError
 from clickwise.evaluation.folder import request_in, write_json
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _OUTCOMES = "outcomes.jsonl"
+_STOPPED = ".stopped"  # by a fault that the user must mend, which may change the app too
 _SECONDS_TO_RESUME = 600
 _MOST_UNANSWERED_IN_A_ROW = 10
 
@@ -44,16 +46,20 @@ class Ran:
     episodes: list[Outcome]
 
 
-def set_aside(folder: Path, suite: Suite) -> None:
+def set_aside(folder: Path, suite: Suite, request: dict[str, Any]) -> None:
     """A finished or old test says nothing of the app as it is now, so its folder makes way."""
-    ledger = folder / _OUTCOMES
-    is_old = ledger.exists() and time.time() - ledger.stat().st_mtime > _SECONDS_TO_RESUME
-    is_same_suite = (request_in(folder) or {}).get("suite") == suite.name
-    if is_same_suite and not suite.is_benchmark and (is_old or (folder / "result.json").exists()):
+    before, ledger = request_in(folder), folder / _OUTCOMES
+    if suite.is_benchmark or not before or before.get("suite") != suite.name:
+        return
+    is_recent = ledger.exists() and time.time() - ledger.stat().st_mtime < _SECONDS_TO_RESUME
+    is_unfinished = len(_ledger(ledger).entries) < len(suite.tasks)
+    if before == request and is_recent and is_unfinished and not (folder / _STOPPED).exists():
+        return
+    with locked(folder, "running"):  # or the folder of a run under way would be moved
         whole = folder.resolve()
         names = (whole.with_name(f"{whole.name}.{number}") for number in count(1))
-        moved = whole.rename(next(each for each in names if not each.exists()))
-        log.info("the run before is now in %s", moved)
+        moved = next(each for each in names if not each.exists())
+    log.info("the run before is now in %s", whole.rename(moved))
 
 
 def play_all(
@@ -69,7 +75,8 @@ def play_all(
     for future in as_completed(waiting):
         outcome = _stored(future.result(), folder)
         outcomes[outcome.id] = outcome
-        if not outcome.retry:
+        was_unreachable = outcome.status == "error" and "net::ERR" in str(outcome.reason)
+        if not (outcome.retry or (was_unreachable and player.suite.is_benchmark)):
             ledger.add({outcome.id: outcome})
         said = "done" if outcome.status == "passed" else f"{outcome.status}: {outcome.reason}"
         log.info("%d/%d %s: %s", len(outcomes), len(tasks), outcome.id, said)
@@ -111,6 +118,16 @@ def judge_all(outcomes: list[Outcome], judge: "Endpoint", folder: Path) -> list[
     due = [each for each in outcomes if each.status == "passed" and each.id not in ledger.entries]
     send_all(ask, due, 4, judge.identity())
     return list(final.values())
+
+
+def write_stopped(
+    suite: Suite, outcomes: dict[str, Outcome], reason: str, folder: Path, request: dict[str, Any]
+) -> None:
+    """What has been done is reported, and the other tasks have the reason as their error."""
+    (folder / _STOPPED).touch()
+    if outcomes and not suite.is_judged:
+        rest = {t.id: Outcome(t.id, t.group, "error", reason, retry=True) for t in suite.tasks}
+        write_results(suite, list((rest | outcomes).values()), folder, request)
 
 
 def write_results(

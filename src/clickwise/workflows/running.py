@@ -21,7 +21,14 @@ from clickwise.evaluation.folder import claimed
 from clickwise.models.predictor import Predictor
 from clickwise.steps import Point
 from clickwise.workflows.inference import ENDPOINT, ModelOptions, load, predict
-from clickwise.workflows.live_folder import Ran, judge_all, play_all, set_aside, write_results
+from clickwise.workflows.live_folder import (
+    Ran,
+    judge_all,
+    play_all,
+    set_aside,
+    write_results,
+    write_stopped,
+)
 
 if TYPE_CHECKING:
     from clickwise.models.endpoint import Endpoint
@@ -71,21 +78,16 @@ def run(
         loaded = model if isinstance(model, Predictor) else load(model, **options)
         folder = Path(out or Path("runs", f"live-{chosen.name}")).expanduser()
         request = _request(chosen, loaded, referee, [login and str(login), dismiss_dialogs])
-        set_aside(folder, chosen)
+        set_aside(folder, chosen, request)
         stack.enter_context(claimed(folder, request, "run"))
-        decide = stack.enter_context(deciding(loaded, 64 if loaded.is_remote else 1))
+        decide = stack.enter_context(deciding(loaded))
         player = Player(chosen, decide, Path(login) if login else None, not dismiss_dialogs)
         outcomes: dict[str, Outcome] = {}
         try:
             with browsers:
                 play_all(player, browsers, folder, outcomes)
-        except InputError as error:  # what has been done is reported all the same
-            if outcomes and not referee:
-                rest = {
-                    t.id: Outcome(t.id, t.group, "error", str(error), retry=True)
-                    for t in chosen.tasks
-                }
-                write_results(chosen, list((rest | outcomes).values()), folder, request)
+        except InputError as error:
+            write_stopped(chosen, outcomes, str(error), folder, request)
             raise
         ordered = [outcomes[each.id] for each in chosen.tasks]
         final = judge_all(ordered, referee, folder) if referee else ordered

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from clickwise.browser.addresses import (
+    is_deliberate,
     looks_destructive,
     matches,
     origin,
@@ -128,7 +129,7 @@ class Visitor:
             if url == page_of(survey.frame.url):
                 continue  # a script gives it its meaning, if it has one
             address = path_of(url) if origin(url) == origin(route.url) else url
-            if reason := self._objection(url, link["words"], link["acts"]):
+            if reason := self._objection(url, link):
                 visit.skipped[public(secrets.hidden(address))] = reason
             else:
                 visit.links.setdefault(address, ("link", secrets.hidden(link["name"])))
@@ -140,13 +141,15 @@ class Visitor:
             if kind in ("opener", "route") and control.called and is_safe:
                 visit.clickable += [way] * (way not in visit.clickable)
 
-    def _objection(self, url: str, words: str, acts: bool) -> str | None:
+    def _objection(self, url: str, link: dict[str, Any]) -> str | None:
         if not self.rule.includes(url):
             return "they leave the starting origin"
         if matches(url, self.rule.skipped):
             return "they match --skip"
-        is_risky = acts or looks_destructive(words) or looks_destructive(path_of(url))
-        if is_risky and not matches(url, filter(looks_destructive, self.rule.allowed)):
+        if link["sends"]:  # so a plain link to the same address is another request
+            return "they are not for a GET"
+        is_risky = link["acts"] or any(map(looks_destructive, (link["words"], path_of(url))))
+        if is_risky and not matches(url, filter(is_deliberate, self.rule.allowed)):
             return DESTRUCTIVE
         kind = mimetypes.guess_type(urlsplit(url).path)[0] or ""
         return "they are files" if any(each in kind for each in _FILES) else None
@@ -156,8 +159,7 @@ def _scrolled(tab: Tab) -> Iterator[int]:
     """Down the page, as the scroll action would go."""
     for position in range(_MOST_POSITIONS):
         with tab.watched():
-            top = position * SCROLL_SHARE * tab.profile.viewport.height
-            ways = tab.page.evaluate(script("scroll"), top)
+            ways = tab.page.evaluate(script("scroll"), position * SCROLL_SHARE)
         if position:
             tab.settle()
         yield position

@@ -1,5 +1,7 @@
 """Carrying an action out. Here screenshot pixels become CSS pixels."""
 
+from contextlib import suppress
+
 from playwright.sync_api import ElementHandle, Error, Page
 
 from clickwise.browser.guard import OnSites
@@ -34,11 +36,20 @@ class CannotActError(Exception):
     """The page is as it was, so the model may try something else."""
 
 
-def act(tab: Tab, action: Action) -> None:
+def act(tab: Tab, page: Page, action: Action) -> None:
+    """`page` is the one that the model was shown."""
     ratio = tab.profile.viewport.ratio
     points = [(x / ratio, y / ratio) for x, y in action.points]
     with tab.watched():
-        _act(tab, action, points)
+        with suppress(Error):
+            page.wait_for_timeout(0)  # to hear of what happened while the model thought
+        if page is not tab.page:
+            raise CannotActError("another tab has taken its place")
+        try:
+            _act(tab, action, points)
+        except Error:
+            if not (page.is_closed() and page.context.pages):  # a pop-up may close itself
+                raise
     if action.type == "home":
         tab.home()
     tab.settle()
@@ -49,7 +60,7 @@ def _act(tab: Tab, action: Action, points: list[Point]) -> None:
     point = points[0] if points else None
     match action.type:
         case "click":
-            _click(page, points[0])
+            page.mouse.click(*points[0])
         case "double_click":
             page.mouse.dblclick(*points[0])
         case "right_click":
@@ -79,14 +90,6 @@ def _act(tab: Tab, action: Action, points: list[Point]) -> None:
             page.wait_for_timeout(1000)
         case "open_app":
             raise CannotActError("a browser has no apps")
-
-
-def _click(page: Page, point: Point) -> None:
-    try:
-        page.mouse.click(*point)
-    except Error:
-        if not page.is_closed():  # as a pop-up's own button may do
-            raise
 
 
 def _type(tab: Tab, point: Point | None, text: str) -> None:

@@ -109,10 +109,11 @@ class Agent:
         tab = self.tab
         if tab.barrier() == "verification":
             raise PageError("the page asks for human verification")
+        page, address = tab.page, tab.address()
         query = Query(tab.photograph().screenshot, instruction, history=history)
         reply = self.decide(query)
         action = reply.action and reply.action.without_stray_points()
-        turn = Turn(query, tab.address(), reply.text, action, _fault(reply, action))
+        turn = Turn(query, address, reply.text, action, _fault(reply, action))
         self.turns.append(turn)
         if not action:
             raise FailedError(f"the reply has no action ({reply.error})")
@@ -120,7 +121,7 @@ class Agent:
             raise FailedError("the model refused")
         if not turn.fault and action.type not in _ENDINGS:
             try:
-                act(tab, action)
+                act(tab, page, action)
             except CannotActError as error:
                 turn = replace(turn, fault=str(error))
             self._require_login(turn)

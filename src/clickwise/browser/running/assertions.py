@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from playwright.sync_api import Error, Frame
 
-from clickwise.browser.addresses import path_of
+from clickwise.browser.addresses import origin, path_of
 from clickwise.browser.controls import live_frames
 from clickwise.browser.running.agent import FailedError
 from clickwise.browser.scripts import script
@@ -29,6 +29,8 @@ def expect(tab: Tab, kind: str, text: str) -> None:
                 return
             tab.page.wait_for_timeout(100)
         since = since if holds else time.monotonic()
+    if not origin(tab.page.url):
+        raise FailedError("the page did not load")
     broken = f", which gave HTTP {tab.status}" if tab.status >= 400 else ""
     raise FailedError(f"not so on {tab.address()}{broken}")
 
@@ -37,20 +39,25 @@ def _is_at(tab: Tab, wanted: str) -> bool:
     url, path = unquote(tab.page.url), unquote(path_of(tab.page.url))
     pattern = unquote(wanted).replace("[", "[[]").replace("?", "[?]")
     forms = (url, path, url.partition("?")[0], path.partition("?")[0])
-    return tab.status < 500 and any(fnmatchcase(form, pattern) for form in forms)
+    return _is_sound(tab) and any(fnmatchcase(form, pattern) for form in forms)
 
 
 def _has(tab: Tab, wanted: str) -> bool:
-    """13 items are not 3 items."""
-    before, after = r"(?<!\d)" * wanted[0].isdigit(), r"(?!\d)" * wanted[-1].isdigit()
-    words = r"\s+".join(map(re.escape, wanted.split()))
-    pattern = re.compile(before + words + after, re.IGNORECASE)
+    """Neither 13 nor 1,300 is 300."""
+    before = r"(?<!\d)(?<!\d[.,])" * wanted[0].isdigit()
+    after = r"(?![.,]?\d)" * wanted[-1].isdigit()
+    pattern = re.compile(before + re.escape(" ".join(wanted.split())) + after, re.IGNORECASE)
     frames = filter(_is_shown, live_frames(tab.page))
-    return any(each.get_by_text(pattern).evaluate_all(script("seen")) for each in frames)
+    return any(pattern.search(each.evaluate(script("readable"))) for each in frames)
 
 
 def _lacks(tab: Tab, wanted: str) -> bool:
-    return tab.status < 500 and not _has(tab, wanted)
+    return _is_sound(tab) and not _has(tab, wanted)
+
+
+def _is_sound(tab: Tab) -> bool:
+    """An error page has the right address, and lacks any text."""
+    return tab.status < 400 and bool(origin(tab.page.url))
 
 
 def _is_shown(frame: Frame) -> bool:

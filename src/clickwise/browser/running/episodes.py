@@ -16,7 +16,7 @@ from clickwise.browser.running.suite import Outcome, Suite, Task
 from clickwise.browser.secrets import Secrets
 from clickwise.browser.tab import Profile, open_tab
 from clickwise.dialects import Reply
-from clickwise.models.predictor import Answer, Predictor
+from clickwise.models.predictor import Predictor
 from clickwise.steps import Query, Screenshot, Step
 
 
@@ -75,15 +75,18 @@ class Player:
 
 
 @contextmanager
-def deciding(model: Predictor, at_once: int) -> Iterator[Decide]:
+def deciding(model: Predictor) -> Iterator[Decide]:
     """Each query is asked alone, so that no reply depends on what ran beside it."""
 
     def decide(query: Query) -> Reply:
-        answers: dict[int, Answer] = {}
-        thinkers.submit(model.answer, [query], answers.update).result()
-        if answers[0].failure:
-            raise UnansweredError(f"the model's request failed ({answers[0].failure})")
-        return model.dialect.reply(query, answers[0].text, model.view(query))
+        # A request waits in its browser's own thread, which Ctrl-C does not wait for.
+        is_remote = model.is_remote
+        answer = (
+            model.answer_one(query) if is_remote else one.submit(model.answer_one, query).result()
+        )
+        if answer.failure:
+            raise UnansweredError(f"the model's request failed ({answer.failure})")
+        return model.dialect.reply(query, answer.text, model.view(query))
 
-    with ThreadPoolExecutor(at_once) as thinkers:
+    with ThreadPoolExecutor(1) as one:
         yield decide

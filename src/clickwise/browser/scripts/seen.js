@@ -1,2 +1,2 @@
-// Whether any of these elements can be seen.
-(elements) => [elements].flat().some((each) => isShown(each) && boxesOf(each).length);
+// Whether this element is drawn.
+(element) => isShown(element) && boxesOf(element).length > 0;

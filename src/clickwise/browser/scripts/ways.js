@@ -27,6 +27,7 @@
       name: plain(link.ariaLabel || link.innerText),
       words: wordsOf(link),
       acts: link.matches(ACTS),
+      sends: link.matches("[data-method], [data-turbo-method]"),
     }));
   return { links, kinds: elements.map(kindOf) };
 };
