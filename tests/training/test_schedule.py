@@ -28,3 +28,16 @@ def test_datasets_are_mixed_by_their_weights(tmp_path):
 def test_a_weight_is_a_positive_number(weight):
     with pytest.raises(InputError, match="make the weight a number above 0"):
         Source.named(f"demo:val?weight={weight}")
+
+
+def test_a_screenshots_steps_can_be_spread_over_batches():
+    steps = [made.step(made.noise(seed=n // 12), id=str(n)) for n in range(48)]
+
+    def screens_in_batches(most):
+        recipe = load_recipe("sft", {"batch_size": 12, "steps_per_screenshot": most})
+        batches = [Schedule(steps, recipe).batch(number).steps for number in range(1, 5)]
+        assert sorted(int(step.id) for each in batches for step in each) == list(range(48))
+        return [len({step.screenshot.digest for step in each}) for each in batches]
+
+    assert screens_in_batches(None) == [1] * 4
+    assert 1 < max(screens_in_batches(4)) <= 3

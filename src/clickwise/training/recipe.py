@@ -66,6 +66,7 @@ class Recipe(BaseModel):
     epochs: PositiveFloat = 1
     max_steps: PositiveInt | None = None
     batch_size: PositiveInt = 16
+    steps_per_screenshot: PositiveInt | None = None
     learning_rate: PositiveFloat  # filled in by load_recipe where it is not given
     warmup_steps: NonNegativeInt = 0
     final_learning_rate_share: Annotated[float, Field(gt=0, le=1)] = 1

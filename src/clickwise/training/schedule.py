@@ -38,13 +38,16 @@ class Schedule:
         return Batch(steps, self._learning_rate(number), seed)
 
     def _order(self, epoch: int) -> list[Step]:
-        """Screenshots are shuffled whole, so that a batch's steps share as few as they can."""
+        """Screenshots are shuffled whole, or in large parts, so that a batch has few of them."""
         if epoch not in self._shuffled:
             shuffle = random.Random(f"{self._recipe.seed}/epoch/{epoch}").sample
             screens: list[list[Step]] = []
             for weight, pool in self._pools.items():
                 rounds, rest = divmod(_shown(weight, pool), len(pool))
                 screens += by_screenshot(pool) * rounds + by_screenshot(shuffle(pool, rest))
+            if most := self._recipe.steps_per_screenshot:
+                mixed = (shuffle(each, len(each)) for each in screens)
+                screens = [each[i : i + most] for each in mixed for i in range(0, len(each), most)]
             screens = shuffle(screens, len(screens))
             self._shuffled = {epoch: [s for each in screens for s in shuffle(each, len(each))]}
         return self._shuffled[epoch]

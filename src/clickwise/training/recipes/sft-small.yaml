@@ -6,6 +6,7 @@ max_pixels: 262144
 max_reply_tokens: 64
 epochs: 8
 learning_rate: 1e-3
-label_spread: 0.008
+steps_per_screenshot: 4
+label_spread: 0.003
 draw_points: true
 validate_every: 200
