@@ -118,8 +118,9 @@ def test_the_local_detector_finds_text_an_icon_a_button_and_an_empty_field():
         ("control", None),
         ("control", "Submit"),
     ]
-    drawn = {icon: (700, 40, 730, 70), field: (40, 200, 440, 236), button: (40, 300, 200, 344)}
-    assert all(likeness(each.box, box) > 0.6 for each, box in drawn.items())
+    # An icon has a margin of 5 px, where a click still lands on it.
+    drawn = {icon: (695, 35, 735, 75), field: (40, 200, 440, 236), button: (40, 300, 200, 344)}
+    assert all(likeness(each.box, box) > 0.85 for each, box in drawn.items())
     for size in ((1, 1), (5000, 10), (400, 300)):
         assert detector.detect(Screenshot.of(made.png(size))) == ()
 
