@@ -31,15 +31,12 @@ def compare(study: str | Path, out: str | Path, *, model: str | Path | None = No
     The same call again resumes, and so does one that adds recipes or seeds. `model` replaces the
     study's own.
     """
-    plan, folder = (
-        load_study(study, str(model) if model else None),
-        Path(out).expanduser().resolve(),
-    )
-    for name in plan.recipes:
-        reward_of(plan.recipe(name))
+    plan = load_study(study, str(model) if model else None)
+    folder, recipes = Path(out).expanduser().resolve(), list(map(plan.recipe, plan.recipes))
+    for recipe in recipes:
+        reward_of(recipe)
     sources, val = list(map(Source.named, plan.data)), Source.named(plan.val) if plan.val else None
-    steps, held = divide(sources, val, plan.recipe(next(iter(plan.recipes))))
-    recipes = list(map(plan.recipe, plan.recipes))
+    steps, held = divide(sources, val, recipes[0])
     if any(each.method == "grpo" and needs_elements(each.reward) for each in recipes):
         with_elements(steps)
     if not held and (plan.learning_rates[1:] or plan.target):
@@ -123,8 +120,11 @@ class _Test:
         theirs, rows = fmean(map(fmean, scores[baseline])), {}
         for name, own in scores.items():
             mean = fmean(by_seed := list(map(fmean, own)))
-            against = (mean - theirs, paired_interval(own, scores[baseline], screens))
-            rows[name] = Row(by_seed, mean) if name == baseline else Row(by_seed, mean, *against)
+            if name == baseline:
+                rows[name] = Row(by_seed, mean)
+            else:
+                interval = paired_interval(own, scores[baseline], screens)
+                rows[name] = Row(by_seed, mean, mean - theirs, interval)
         return rows
 
     def _scores(self, name: str, model: str, folder: Path) -> list[float]:

@@ -15,10 +15,8 @@ from clickwise.steps import Query, Screenshot, Zoom
 
 ENDPOINT = "openai:"
 ENDPOINT_OPTIONS = ("base_url", "concurrency", "timeout", "retries")
-PLAIN_PROMPT: dict[str, Any] = {
-    "dialect": "native",
-    "prompt": "{instruction}",
-}  # to ask for text, not an action
+# To ask for text, and not an action.
+PLAIN_PROMPT: dict[str, Any] = {"dialect": "native", "prompt": "{instruction}"}
 
 
 class ModelOptions(TypedDict, total=False):
@@ -61,6 +59,14 @@ def load(model: str | Path, **options: Unpack[ModelOptions]) -> Predictor:
     return load_policy(model, **own)
 
 
+def as_loaded(model: str | Path | Predictor, options: ModelOptions) -> Predictor:
+    if isinstance(model, str | Path):
+        return load(model, **options)
+    if options:
+        raise InputError(f"the model is already loaded; give {', '.join(options)} to load()")
+    return model
+
+
 def zoom_share(zoom: bool | float) -> float:
     if zoom is True:
         return ZOOM_SHARE
@@ -90,10 +96,7 @@ def predict(
         raise InputError(f"{mark}: name a .png, .jpg or .webp file for the marked picture")
     if mark and isinstance(image, str | Path) and Path(mark).resolve() == Path(image).resolve():
         raise InputError(f"{mark} is the screenshot itself; name another file to mark")
-    if isinstance(model, str | Path):
-        model = load(model, **options)
-    elif options:
-        raise InputError(f"the model is already loaded; give {', '.join(options)} to load()")
+    model = as_loaded(model, options)
     query = Query(screenshot, instruction, history=history)
     [reply] = model.predict([query])
     if share and (box := zoom_box(reply.action, screenshot.size, share)):

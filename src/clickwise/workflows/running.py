@@ -20,7 +20,7 @@ from clickwise.errors import InputError
 from clickwise.evaluation.folder import claimed
 from clickwise.models.predictor import Predictor
 from clickwise.steps import Point
-from clickwise.workflows.inference import ENDPOINT, ModelOptions, load, predict
+from clickwise.workflows.inference import ENDPOINT, ModelOptions, as_loaded, predict
 from clickwise.workflows.live_folder import (
     Ran,
     judge_all,
@@ -73,9 +73,7 @@ def run(
         chosen = adjusted(chosen, allow, viewport, max_steps)
         referee = _judge(chosen, judge, judge_url)
         browsers = Browsers(workers, show, page_timeout)
-        if isinstance(model, Predictor) and options:
-            raise InputError(f"the model is already loaded; give {', '.join(options)} to load()")
-        loaded = model if isinstance(model, Predictor) else load(model, **options)
+        loaded = as_loaded(model, options)
         folder = Path(out or Path("runs", f"live-{chosen.name}")).expanduser()
         request = _request(chosen, loaded, referee, [login and str(login), dismiss_dialogs])
         set_aside(folder, chosen, request)

@@ -103,7 +103,7 @@ class Recorder:
         if offset:
             x, y = (box[i] + offset[i] * ratio for i in (0, 1))
             box = (x - 4 * ratio, y - 4 * ratio, x + 4 * ratio, y + 4 * ratio)
-        target = Target(Control("element", "", (box,)), ()) if offset else _target_at(screen, box)
+        target = _unnamed(box) if offset else _target_at(screen, box)
         action = replace(action, points=(target.control.element.centre,))
         text = instruction(action, target.control if target.indices else None, Random(0))
         self._open.append(aimed_step(screen, text, action, target))
@@ -169,10 +169,13 @@ def _target_at(screen: Screen, box: Box) -> Target:
     box = (max(box[0], 0), max(box[1], 0), min(box[2], width), min(box[3], height))
     if box[0] >= box[2] or box[1] >= box[3]:
         raise Error("the element is outside the window")
-    bare = Control("element", "", (box,))
     for target in targets(screen.controls)[0]:
         for own in target.control.boxes:
             inside = all(own[i] - 1 <= box[i] and box[i + 2] <= own[i + 2] + 1 for i in (0, 1))
             if inside or likeness(own, box) > 0.7:
                 return target
-    return Target(bare, ())
+    return _unnamed(box)
+
+
+def _unnamed(box: Box) -> Target:
+    return Target(Control("element", "", (box,)), ())
