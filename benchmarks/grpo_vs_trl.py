@@ -65,7 +65,7 @@ DEFAULT = load_reward("default")
 
 
 def time_clickwise(case: Case, count: int, folder: Path) -> list[float]:
-    from clickwise.training.loop import prepare
+    from clickwise.training.preparation import prepare
     from clickwise.training.recipe import load_recipe
     from clickwise.training.run import Run
     from clickwise.training.schedule import Schedule

@@ -17,10 +17,14 @@ if TYPE_CHECKING:
     from clickwise.workflows.datasets import check, convert
     from clickwise.workflows.demonstration import demo
     from clickwise.workflows.evaluating import eval
+    from clickwise.workflows.exporting import export
     from clickwise.workflows.inference import load, predict
     from clickwise.workflows.replies import parse, score
+    from clickwise.workflows.reports import report
     from clickwise.workflows.running import locate, run
     from clickwise.workflows.training import train
+    from clickwise.workflows.trl import for_trl
+    from clickwise.workflows.verl import for_verl
 
 __all__ = [
     "InputError",
@@ -31,12 +35,16 @@ __all__ = [
     "convert",
     "demo",
     "eval",
+    "export",
+    "for_trl",
+    "for_verl",
     "load",
     "locate",
     "parse",
     "predict",
     "record",
     "record_script",
+    "report",
     "run",
     "score",
     "train",
@@ -50,12 +58,16 @@ _WORKFLOWS = {
     "convert": "datasets",
     "demo": "demonstration",
     "eval": "evaluating",
+    "export": "exporting",
+    "for_trl": "trl",
+    "for_verl": "verl",
     "load": "inference",
     "locate": "running",
     "parse": "replies",
     "predict": "inference",
     "record": "collecting",
     "record_script": "collecting",
+    "report": "reports",
     "run": "running",
     "score": "replies",
     "train": "training",

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 VERBS = ["annotate", "check", "convert", "demo", "eval", "parse", "predict", "score", "train"]
+VERBS += ["export", "report"]
 
 
 @pytest.mark.parametrize("verb", VERBS)

@@ -143,3 +143,11 @@ def test_convert_never_overwrites(data):
     with pytest.raises(InputError, match="exists"):
         clickwise.convert("demo:val", data)
     assert data.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["steps.json", "steps.JSONL"])
+def test_an_array_reads_as_lines_do(data, name):
+    text = json.dumps(made.read_rows(data), indent=2).replace("\n", "\r\n")
+    assert made.read(made.write(data.with_name(name), f"\ufeff\r\n{text}".encode())) == made.read(
+        data
+    )

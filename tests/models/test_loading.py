@@ -86,9 +86,9 @@ def test_unshared_sampling_is_seeded_and_ignores_the_checkpoints_defaults(tiny_m
     folder = shutil.copytree(tiny_model("llava"), tmp_path / "model")
     GenerationConfig(do_sample=True, top_k=1, temperature=1e-6).save_pretrained(folder)
     policy, steps = policies.frozen(folder), [made.step(instruction="Type <image></s>")]
-    [group] = policy.sample(steps, Sampling(8, 1.0, 16, 16), seed=1)
+    [group] = policy.sample(steps, Sampling(8, 1.0, 16, 16), [1])
     assert len({tuple(reply) for reply in group}) == 8
-    assert policy.sample(steps, Sampling(8, 1.0, 16, 16), seed=1) == [group]
+    assert policy.sample(steps, Sampling(8, 1.0, 16, 16), [1]) == [group]
 
 
 def test_evaluating_twice_gives_the_same_replies_and_new_weights_give_new_ones(

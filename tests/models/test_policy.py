@@ -61,10 +61,10 @@ def test_a_template_that_opens_the_reasoning_tag(qwen, tmp_path):
 
 def test_samples_do_not_depend_on_packing(model, monkeypatch):
     policy, steps = policies.frozen(model), made.dataset(3)[::-1]
-    together = policy.sample(steps, Sampling(3, 1.0, 6), seed=1)
-    assert policy.sample(steps, Sampling(3, 1.0, 6), seed=2) != together
+    together = policy.sample(steps, Sampling(3, 1.0, 6), range(6))
+    assert policy.sample(steps, Sampling(3, 1.0, 6), range(6, 12)) != together
     monkeypatch.setattr(tree_policy, "_SAMPLING_TOKENS", 1)
-    assert policy.sample(steps, Sampling(3, 1.0, 6), seed=1) == together
+    assert policy.sample(steps, Sampling(3, 1.0, 6), range(6)) == together
 
 
 def test_a_pack_holds_one_screenshot_and_the_budget(qwen):

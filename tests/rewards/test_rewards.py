@@ -1,9 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 import made
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -11,7 +12,8 @@ import clickwise
 from clickwise import InputError
 from clickwise.dialects import DIALECTS, Reply, View
 from clickwise.rewards import REWARDS, load_reward
-from clickwise.steps import ACTION_FORMS, Action, Screenshot, Step
+from clickwise.scoring import is_right
+from clickwise.steps import ACTION_FORMS, Action, Region, Screenshot, Step
 from clickwise.training.recipe import load_recipe
 
 # Every 28 px window is as busy as every other.
@@ -32,7 +34,7 @@ def test_line_breaks_in_reasoning_cost_nothing(name):
 
 
 @pytest.mark.parametrize("kind", ACTION_FORMS)
-@pytest.mark.parametrize("name, best", [("default", 1.5), ("lpo", 1)])
+@pytest.mark.parametrize("name, best", [("default", 1), ("lpo", 1)])
 def test_our_own_target_earns_the_most_and_a_doubled_one_nothing(kind, name, best):
     form = ACTION_FORMS[kind]
     arguments = {"text": {"text": 'l\'été "日本語"'}, "direction": {"direction": "up"}, None: {}}
@@ -44,10 +46,36 @@ def test_our_own_target_earns_the_most_and_a_doubled_one_nothing(kind, name, bes
     assert doubled["format"] == doubled["total"] == 0
 
 
-@given(st.floats(0, 280), st.floats(0, 280))
-def test_default_ranks_every_hit_above_every_miss(x, y):
-    total = load_reward("default")(STEP, Reply("", VIEW, made.click(x, y)))["total"]
-    assert total >= 1 if 100 <= x <= 180 and 100 <= y <= 180 else total <= 0.5
+POINTS = st.tuples(st.floats(0, 280), st.floats(0, 280))
+
+
+@st.composite
+def regions(draw):
+    corners = draw(st.lists(POINTS, min_size=2, max_size=5))
+    xs, ys = zip(*corners, strict=True)
+    shape = {"polygon": corners} if corners[2:] else {"box": (min(xs), min(ys), max(xs), max(ys))}
+    return Region(**shape, banned=draw(st.booleans()), rank=draw(st.sampled_from([None, 1, 2])))
+
+
+@settings(max_examples=400)
+@given(made.actions(CHECKS.size), st.lists(regions(), max_size=3), st.data())
+def test_default_never_pays_a_miss_as_much_as_a_hit(gold, targets, data):
+    others = data.draw(st.lists(made.actions(CHECKS.size), max_size=1))
+    step = Step(CHECKS, "Go", gold, targets=tuple(targets), alternatives=tuple(others))
+    places = st.sampled_from([(0, 0), *gold.points, *(t.corners[0] for t in targets)]) | POINTS
+    moved = replace(gold, points=tuple(data.draw(places) for _ in gold.points))
+    for action in (gold, moved, data.draw(made.actions(CHECKS.size)), *others):
+        total = load_reward("default")(step, Reply("", VIEW, action))["total"]
+        assert total == 1 if is_right(step, action) else 0 <= total <= 0.5
+        assert load_reward("default")(step, Reply("", VIEW, action, "ill formed"))["total"] == 0
+
+
+def test_default_measures_a_miss_in_the_size_of_its_target():
+    wide = made.step(CHECKS, box=(100, 130, 180, 150))
+    across, down = (pay("default", t, wide)["total"] for t in ("click(750,500)", "click(500,750)"))
+    assert (across, down) == pytest.approx((0.5 / (1 + 70 / 80), 0.5 / (1 + 70 / 20)))
+    point = pay("default", "click(750,500)", replace(wide, targets=()))["total"]
+    assert point == pytest.approx(0.5 / (1 + 70 / (0.04 * 280 * 2**0.5)))
 
 
 def test_default_prefers_the_nearer_miss():

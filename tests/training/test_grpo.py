@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from clickwise.models.weights import save_policy
-from clickwise.training.loop import prepare
+from clickwise.training.preparation import prepare
 from clickwise.training.recipe import load_recipe
 from clickwise.training.schedule import Batch
 

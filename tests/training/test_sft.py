@@ -8,7 +8,7 @@ import stock
 from scipy.stats import norm
 
 from clickwise.dialects.grammars import native
-from clickwise.training.loop import prepare
+from clickwise.training.preparation import prepare
 from clickwise.training.recipe import load_recipe
 from clickwise.training.schedule import Batch
 from clickwise.training.soft_labels import soft_digits, spread_coordinates

@@ -144,6 +144,7 @@ def test_the_run_folder(smolvlm, data, tmp_path):
     assert trained.validation["accuracy"].total == 2
     assert {"reward/window", "reward/location", "flat_groups", "kl"} < trained.log[0].keys()
     assert [path.stem for path in sorted(run.glob("checkpoints/*"))] == [
+        "best",
         "step-00000003",
         "step-00000004",
     ]
@@ -153,7 +154,7 @@ def test_the_run_folder(smolvlm, data, tmp_path):
     recipe = yaml.safe_load((run / "recipe.yaml").read_text())
     assert (recipe["temperature"], recipe["group_size"], recipe["run"]["version"]) == (0.9, 8, 1)
     assert json.loads((run / "model/clickwise.json").read_text())["prompt"] == "{instruction}"
-    assert "Training: grpo" in (run / "report.html").read_text()
+    assert "Training: run" in (run / "report.html").read_text()
     again = clickwise.train(run / "recipe.yaml", data, tmp_path / "again")
     assert [row["reply_tokens"] for row in again.log] == [
         row["reply_tokens"] for row in trained.log

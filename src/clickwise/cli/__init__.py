@@ -1,6 +1,7 @@
 """The command line: arguments in, a workflow called, text out."""
 
 import logging
+import os
 import sys
 
 from clickwise.cli.output import printable
@@ -18,6 +19,9 @@ def main() -> None:
     log.addHandler(handler := logging.StreamHandler(sys.stderr))
     handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
+    if os.environ.get("WORLD_SIZE") and os.environ.get("RANK", "0") != "0":
+        log.setLevel(logging.ERROR)  # the first rank speaks for all
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     try:
         app(prog_name="clickwise")
     except InputError as error:

@@ -1,7 +1,7 @@
 """The arguments that several verbs take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -27,3 +27,11 @@ BaseUrl = Annotated[str | None, Option(help="For openai:NAME: the endpoint, endi
 Concurrency = Annotated[int | None, Option(help="Requests at a time; by default 8.")]
 Timeout = Annotated[float | None, Option(help="Seconds for each attempt; by default 120.")]
 Retries = Annotated[int | None, Option(help="Further attempts at a request; by default 3.")]
+Settings = Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")]
+Start = Annotated[str | None, Option(help="The hub id, folder or run to start from.")]
+
+
+def overrides(settings: list[str] | None, model: str | None) -> dict[str, Any]:
+    from clickwise.training.recipe import parse_overrides
+
+    return parse_overrides(settings or []) | ({"model": model} if model else {})

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from clickwise.scoring import Metric, Result, Scores
     from clickwise.workflows.annotating import Annotated
     from clickwise.workflows.collecting import Collected
+    from clickwise.workflows.datasets import Checked
     from clickwise.workflows.demonstration import Demonstration
     from clickwise.workflows.live_folder import Ran
 
@@ -80,6 +81,25 @@ def print_result(result: "Result", as_json: bool) -> None:
         print(f"Note: {printable(note)}.")
     for finding in result.diagnosis:
         print(f"Likely cause of the misses: {finding}.")
+
+
+def print_findings(found: "Checked", as_json: bool) -> None:
+    if as_json:
+        print_json({key: value for key, value in vars(found).items() if value is not None})
+        return
+    print(f"{found.steps} steps, {found.screenshots} screenshots, {found.episodes} episodes")
+    for name, count in found.actions.items():
+        print(f"{count:8}  {name}")
+    for reason, count in found.skipped.items():
+        print(f"{count:8}  skipped: {printable(reason)}")
+    for reason, count in found.unusable.items():
+        print(f"{count:8}  of the steps are misses, and not trained on: {printable(reason)}")
+    if found.without_image:
+        print(f"{found.without_image:8}  of the steps have no image: labels alone")
+    if found.recipe:
+        print(found.recipe.summary())
+    warnings = [f"Warning: {each}" for each in found.recipe.warnings()] if found.recipe else []
+    print("\n".join(map(printable, warnings + found.problems)) or "No problems.")
 
 
 def print_annotation(result: "Annotated", as_json: bool) -> None:

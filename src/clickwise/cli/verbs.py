@@ -25,19 +25,22 @@ from clickwise.cli.arguments import (
     Prompt,
     Protocol,
     Retries,
+    Settings,
     Similarity,
+    Start,
     Timeout,
     Zoom,
     ZoomShare,
+    overrides,
 )
 from clickwise.cli.output import (
     print_annotation,
     print_demonstration,
+    print_findings,
     print_json,
     print_reply,
     print_result,
     print_scores,
-    printable,
 )
 from clickwise.errors import InputError
 
@@ -75,23 +78,18 @@ def demo(
         print_demonstration(result)
 
 
-@app.command(epilog=_example("check demo:val"))
-def check(data: Data, as_json: Json = False) -> None:
-    """Count a dataset's steps and list its faults."""
-    found = clickwise.check(data)
-    if as_json:
-        print_json(found)
-    else:
-        print(f"{found.steps} steps, {found.screenshots} screenshots, {found.episodes} episodes")
-        for name, count in found.actions.items():
-            print(f"{count:8}  {name}")
-        for reason, count in found.skipped.items():
-            print(f"{count:8}  skipped: {printable(reason)}")
-        for reason, count in found.unusable.items():
-            print(f"{count:8}  of the steps are misses, and not trained on: {printable(reason)}")
-        if found.without_image:
-            print(f"{found.without_image:8}  of the steps have no image: labels alone")
-        print("\n".join(map(printable, found.problems)) or "No problems.")
+@app.command(epilog=_example("check demo:train --recipe lpo --test demo:test max_pixels=262144"))
+def check(
+    data: Data,
+    settings: Settings = None,
+    recipe: Annotated[str | None, Option(help="Also see what training by it would take.")] = None,
+    model: Start = None,
+    test: Annotated[str | None, Option(help="Data that must not overlap with it.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Count a dataset's steps and list its faults, before any weights load."""
+    found = clickwise.check(data, recipe=recipe, test=test, settings=overrides(settings, model))
+    print_findings(found, as_json)
     if found.problems:
         raise InputError(f"{len(found.problems)} problem(s) listed; the first: {found.problems[0]}")
 
@@ -170,17 +168,14 @@ def annotate(
 def train(
     recipe: Annotated[str, Argument(help="A name, such as sft, lpo or default, or a YAML file.")],
     data: Annotated[list[str], Option(help=f"{DATA} Repeat it to mix several, with ?weight=N.")],
-    settings: Annotated[list[str] | None, Argument(help="Recipe keys, as key=value.")] = None,
+    settings: Settings = None,
     out: Annotated[Path | None, Option(help="The run folder; by default runs/RECIPE.")] = None,
-    model: Annotated[str | None, Option(help="The hub id, folder or run to start from.")] = None,
+    model: Start = None,
     val: Annotated[str | None, Option(help="Validation data; by default, split off.")] = None,
     as_json: Json = False,
 ) -> None:
     """Train by SFT or GRPO. The same command again resumes."""
-    from clickwise.training.recipe import parse_overrides
-
-    overrides = parse_overrides(settings or []) | ({"model": model} if model else {})
-    trained = clickwise.train(recipe, data, out, val=val, settings=overrides)
+    trained = clickwise.train(recipe, data, out, val=val, settings=overrides(settings, model))
     if as_json:
         print_json({"run": trained.run, "last": trained.log[-1], "validation": trained.validation})
         return
@@ -193,7 +188,7 @@ def train(
 def compare(
     study: Annotated[str, Argument(help="lpo-cpu, uiloop-cpu, their -paper forms or a YAML file.")],
     out: Annotated[Path, Option(help="The folder for every run, and the table.")],
-    model: Annotated[str | None, Option(help="The hub id, folder or run to start from.")] = None,
+    model: Start = None,
     as_json: Json = False,
 ) -> None:
     """Train recipes x seeds from one model, into one table. The same command again resumes."""
@@ -341,3 +336,39 @@ def predict(
 
 
 app.command(epilog=_example("run runs/app --suite flows.yaml"))(live.run)
+
+
+@app.command(epilog=_example("report runs/eval-sft runs/eval-grpo --out comparison.html"))
+def report(
+    folders: Annotated[list[Path], Argument(help="The --out of train, eval or compare.")],
+    out: Annotated[
+        Path | None, Option(help="By default the folder's report.html, or comparison.html.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write one page for a run, or a comparison of several."""
+    result = clickwise.report(*folders, out=out)
+    if as_json:
+        print_json(result)
+        return
+    if result.fixed is not None and result.broken is not None:
+        print(f"The last fixed {len(result.fixed)} step(s), and broke {len(result.broken)}.")
+    print(f"Report: {result.page}")
+
+
+@app.command(epilog=_example("export runs/grpo my-model --scores runs/eval"))
+def export(
+    model: Annotated[str, Argument(help="A run or a model folder.")],
+    out: Annotated[Path, Argument(help="A new folder.")],
+    scores: Annotated[
+        list[Path] | None, Option(help="An evaluation of it, for the card. Repeats.")
+    ] = None,
+    precision: Annotated[str, Option(help="fp32, or bf16 at half the size.")] = "fp32",
+    as_json: Json = False,
+) -> None:
+    """Write a plain Hugging Face model, with its adapter merged and a model card."""
+    folder = clickwise.export(model, out, scores=scores or (), precision=precision)
+    if as_json:
+        print_json({"out": folder})
+    else:
+        print(f"Model and card: {folder}")

@@ -27,6 +27,9 @@ def locked(folder: Path, doing: str) -> Iterator[None]:
     except Timeout:
         raise InputError(f"another process is {doing} in {folder}; let it finish") from None
     try:
+        for pattern in (".*.[0-9]*.draft", "*/.*.[0-9]*.draft"):  # of a process that was killed
+            for draft in list(folder.glob(pattern)):
+                _remove(draft)
         yield
     finally:
         lock.release()
@@ -37,12 +40,18 @@ def staged(path: Path) -> Iterator[Path]:
     """A place to write a file or folder, which takes the name `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    old = draft.with_suffix(".old.draft")
     try:
         yield draft
         if draft.is_dir() and path.is_dir():
-            shutil.rmtree(path)
+            path.replace(old)  # so that it is never seen half deleted
         draft.replace(path)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+        _remove(old)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)

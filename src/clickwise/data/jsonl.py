@@ -1,9 +1,10 @@
-"""The native store as JSON Lines, with the images in a folder beside it."""
+"""The native store as JSON Lines, with the images in a folder beside it. An array reads too."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from clickwise.data.files import staged
 from clickwise.data.records import Fault
@@ -12,24 +13,42 @@ from clickwise.errors import InputError
 from clickwise.steps import Step
 
 MAX_ROW_CHARACTERS = 16_000_000
+MAX_ARRAY_BYTES = 500_000_000  # it is read whole
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, Any] | Fault]:
     with path.open(encoding="utf-8-sig") as file:
         try:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS), ""), 1):
-                origin = f"{path}, line {number}"
-                if len(line) == MAX_ROW_CHARACTERS:
-                    raise InputError(f"{origin}: over {MAX_ROW_CHARACTERS:,} characters; split it")
-                if line.isspace():
-                    continue
-                try:
-                    yield origin, json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    cause = getattr(error, "msg", error)
-                    yield Fault(origin, f"not JSON ({cause}); write one step on each line")
+            is_array = re.match(r"\s*\[\s*[{\]]", file.read(4096))
+            file.seek(0)
+            yield from (_items if is_array else _lines)(file, path)
         except UnicodeDecodeError:
             raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def _lines(file: TextIO, path: Path) -> Iterator[tuple[str, Any] | Fault]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_CHARACTERS), ""), 1):
+        origin = f"{path}, line {number}"
+        if len(line) == MAX_ROW_CHARACTERS:
+            raise InputError(f"{origin}: over {MAX_ROW_CHARACTERS:,} characters; split it")
+        if line.isspace():
+            continue
+        try:
+            yield origin, json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", error)
+            yield Fault(origin, f"not JSON ({cause}); write one step on each line")
+
+
+def _items(file: TextIO, path: Path) -> Iterator[tuple[str, Any]]:
+    if path.stat().st_size > MAX_ARRAY_BYTES:
+        raise InputError(f"{path}: an array of over {MAX_ARRAY_BYTES:,} bytes; write JSON Lines")
+    text = file.read()
+    try:
+        rows = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not JSON ({error}); correct it") from None
+    return ((f"{path}, item {number}", row) for number, row in enumerate(rows, 1))
 
 
 def write(steps: Iterable[Step], path: Path) -> None:

@@ -24,7 +24,7 @@ _COMMON_OPTIONS = ("faults", "images", "root", "split", "weight")
 
 def _read_file(location: Location) -> Iterator[Record]:
     path = location.path(location.within)
-    if path.suffix.lower() == ".jsonl":
+    if path.suffix.lower() in (".json", ".jsonl"):
         location.fetch(str(Path(location.within).parent))
     return read_native(path, root=location.root)
 

@@ -64,7 +64,9 @@ def overlap(train: Iterable[Step], held: Iterable[Step]) -> list[Step]:
 
 def _links(step: Step) -> list[tuple[str, str]]:
     episodes = [("episode", step.episode)] if step.episode else []
-    return [("screenshot", step.screenshot.digest), *episodes]
+    return (
+        [("screenshot", step.screenshot.digest), *episodes] if step.screenshot.source else episodes
+    )
 
 
 def digest(steps: Iterable[Step]) -> str:

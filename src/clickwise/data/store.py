@@ -35,7 +35,8 @@ def read_native(path: Path, *, root: Path | None = None) -> Iterator[Record]:
 
 def read_rows(path: Path) -> Iterator[tuple[str, Any] | Fault]:
     """Each row as JSON would give it, with its place."""
-    return _codec(path).read_rows(path)
+    is_json = path.suffix.lower() == ".json"
+    return _codec(path.with_suffix(".jsonl") if is_json else path).read_rows(path)
 
 
 def write_steps(steps: Iterable[Step], path: Path) -> None:

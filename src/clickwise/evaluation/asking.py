@@ -5,16 +5,18 @@ import time
 from collections.abc import Callable, Mapping
 
 from clickwise.evaluation.journal import Journal
-from clickwise.models.predictor import Answer, Predictor
+from clickwise.models.predictor import Answer, Deliver, Predictor, in_even_order
+from clickwise.models.ranks import ALONE, Ranks
 from clickwise.steps import Query
 
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_LINES = 15
+_ROUND = 128  # queries for each rank
 
 
 def ask(
-    model: Predictor, queries: Mapping[int, Query], journal: Journal | None
+    model: Predictor, queries: Mapping[int, Query], journal: Journal | None, ranks: Ranks = ALONE
 ) -> dict[int, Answer]:
     """What the journal holds is not asked again, and nor is a query that is there twice."""
     keys = {
@@ -30,11 +32,24 @@ def ask(
         (journal.add if journal else answers.update)({order[i]: each for i, each in ready.items()})
         count(len(ready))
 
-    if new:
+    if ranks.count > 1:
+        ranks.require_same("queries", order)
+        _ask_together(model, list(new.values()), deliver, ranks)
+    elif new:
         model.answer(list(new.values()), deliver)
     if journal:
         journal.used += (answers[key] for key in keys.values())
     return {index: answers[key] for index, key in keys.items()}
+
+
+def _ask_together(model: Predictor, queries: list[Query], deliver: Deliver, ranks: Ranks) -> None:
+    """In rounds, so that a crash loses only one. Every rank is handed every answer."""
+    order, size = in_even_order(queries), _ROUND * ranks.count
+    for start in range(0, len(order), size):
+        own, answers = ranks.share(order[start : start + size]), dict[int, Answer]()
+        model.answer([queries[index] for index in own], answers.update)
+        for part in ranks.gather({own[place]: answer for place, answer in answers.items()}):
+            deliver(part)
 
 
 def counter(verb: str, total: int) -> Callable[[int], None]:

@@ -17,7 +17,10 @@ class Journal:
     With `any_limit`, a higher limit on a reply's tokens asks again only for those cut off.
     """
 
-    def __init__(self, path: Path, model: Predictor, any_limit: bool = False) -> None:
+    def __init__(
+        self, path: Path, model: Predictor, any_limit: bool = False, writes: bool = True
+    ) -> None:
+        self._writes = writes
         self._ledger, self._limit = Ledger(path, _answer, vars), model.max_reply_tokens
         settings = model.description() | ({"max_reply_tokens": None} if any_limit else {})
         self._model = json.dumps([model.identity(), settings])
@@ -35,9 +38,9 @@ class Journal:
 
     def add(self, answers: dict[str, Answer]) -> None:
         """A failure is not written, so that the next run tries it again."""
-        self._ledger.add(
-            {key: replace(a, limit=self._limit) for key, a in answers.items() if not a.failure}
-        )
+        kept = {key: replace(a, limit=self._limit) for key, a in answers.items() if not a.failure}
+        if self._writes:
+            self._ledger.add(kept)
         self.answers.update(answers)
 
 

@@ -9,16 +9,21 @@ from clickwise.evaluation.asking import ask
 from clickwise.evaluation.journal import Journal
 from clickwise.evaluation.zoom import refined, zoom_box, zoomed
 from clickwise.models.predictor import Answer, Predictor
+from clickwise.models.ranks import ALONE, Ranks
 from clickwise.steps import Prediction, Query, Step, Zoom
 
 
 def predict_steps(
-    model: Predictor, steps: Sequence[Step], journal: Journal | None = None, zoom: float = 0
+    model: Predictor,
+    steps: Sequence[Step],
+    journal: Journal | None = None,
+    zoom: float = 0,
+    ranks: Ranks = ALONE,
 ) -> list[Step]:
     """The steps in their own order. `zoom` is the share of each side that a second look shows."""
     shown = {index: step for index, step in enumerate(steps) if step.screenshot.source}
     made = dict.fromkeys(range(len(steps)), Prediction())
-    for index, answer in ask(model, shown, journal).items():
+    for index, answer in ask(model, shown, journal, ranks).items():
         made[index] = _prediction(model, steps[index], answer)
 
     shelf, looks, boxes = Shelf(), {}, {}
@@ -28,7 +33,7 @@ def predict_steps(
         ):
             look = zoomed(step, box)
             looks[index], boxes[index] = replace(look, screenshot=shelf.keep(look.screenshot)), box
-    for index, answer in ask(model, looks, journal).items():
+    for index, answer in ask(model, looks, journal, ranks).items():
         second = Zoom(boxes[index], answer.text, answer.seen)
         view = View(steps[index].screenshot.size, answer.seen)
         action = refined(made[index].action, second, model.dialect, view)

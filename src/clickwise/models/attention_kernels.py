@@ -16,6 +16,7 @@ BY_HEAD = "clickwise_by_head"
 _SCORES_AT_ONCE = 1 << 20
 _MOST_PLAIN_KEYS = 2048  # plain products keep every score for the backward pass
 _FEWEST_PLAIN_SCORES = 1 << 16  # and compile a kernel for each new shape
+_FEWEST_PLAIN_ROWS = 32  # and copy the keys
 
 
 def masked_attention(
@@ -24,7 +25,10 @@ def masked_attention(
     """`mask` is additive, [queries, keys] or [batch, 1, queries, keys]. None is causal."""
     batch, heads, length, width = query.shape
     keys = key.shape[2]
-    middling = keys <= _MOST_PLAIN_KEYS and batch * heads * length * keys >= _FEWEST_PLAIN_SCORES
+    is_large = (
+        length >= _FEWEST_PLAIN_ROWS and batch * heads * length * keys >= _FEWEST_PLAIN_SCORES
+    )
+    middling = is_large and keys <= _MOST_PLAIN_KEYS
     if mask is not None and middling and fused_attention_is_slow(query.device, query.dtype):
         # The query heads that share a key head become extra rows.
         scores = (query * scale).reshape(batch, key.shape[1], -1, width) @ key.mT

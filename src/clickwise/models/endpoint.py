@@ -86,10 +86,10 @@ class Endpoint(Predictor):
         send_all(ask, order, self._concurrency, self._address)
 
     def answer_one(self, query: Query) -> Answer:
-        view, (layout, fill) = self.view(query), self.layout(query)
+        view = self.view(query)
         with query.blamed():
             image = query.screenshot.pixels().resize(view.seen, Image.Resampling.BICUBIC)
-        answer, prompt_tokens = self.complete(layout.messages(image_part(image), fill), view.seen)
+        answer, prompt_tokens = self.complete(self.messages(query, image_part(image)), view.seen)
         return replace(answer, shrunk=self._was_shrunk(view, prompt_tokens))
 
     def complete(self, messages: Any, seen: Size, **sampling: Any) -> tuple[Answer, object]:

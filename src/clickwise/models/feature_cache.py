@@ -1,9 +1,11 @@
 """A frozen vision tower's features, kept on disk up to a size limit."""
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
@@ -31,11 +33,14 @@ class FeatureCache:
         path = self._folder / f"{key}.safetensors"
         with suppress(OSError, SafetensorError, KeyError):
             os.utime(path)  # the least recently used entries go first
-            return load(path.read_bytes())["features"]
+            entry = load(path.read_bytes())
+            if entry["checksum"].equal(_checksum(entry["features"])):
+                return entry["features"]
         return None
 
     def put(self, key: str, features: Tensor) -> None:
-        content = save({"features": features.contiguous()})
+        features = features.cpu().contiguous()
+        content = save({"features": features, "checksum": _checksum(features)})
         if len(content) > self._limit:
             return
         with suppress(OSError):
@@ -56,3 +61,7 @@ class FeatureCache:
                     path.unlink(missing_ok=True)
                     used -= status.st_size
         return used
+
+
+def _checksum(features: Tensor) -> Tensor:
+    return torch.tensor(zlib.crc32(features.view(torch.uint8).numpy().data))

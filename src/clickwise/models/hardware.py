@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -38,6 +40,17 @@ def mixed_precision(
 ) -> torch.autocast:
     """Full weights are trained in fp32, and cast as they are used."""
     return torch.autocast(weight.device.type, torch.bfloat16, wanted and weight.dtype != dtype)
+
+
+@contextmanager
+def memory_explained(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        is_own_kind = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not is_own_kind and "allocate memory" not in str(error):  # as the CPU's allocator says
+            raise
+        raise InputError(f"out of memory; {advice}") from error
 
 
 def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:

@@ -11,17 +11,19 @@ from torch import Tensor, nn
 from clickwise.dialects import Reply
 from clickwise.errors import InputError
 from clickwise.models.chat import Chat
+from clickwise.models.hardware import memory_explained
 from clickwise.models.identity import hub_revision, weights_identity
-from clickwise.models.predictor import Answer, Deliver, Predictor
+from clickwise.models.predictor import Answer, Deliver, Predictor, in_even_order
 from clickwise.models.sampling import Sampling
 from clickwise.models.settings import Settings
-from clickwise.steps import Query
+from clickwise.steps import Query, Step
 
 Tokens = list[int]
 
 
 class Policy(Predictor):
     path: ClassVar[str]  # how it computes, for the log
+    shares_prefixes: ClassVar[bool]
     answered_at_once: ClassVar[int]
 
     def __init__(
@@ -37,9 +39,9 @@ class Policy(Predictor):
 
     @abstractmethod
     def sample(
-        self, queries: Sequence[Query], sampling: Sampling, seed: int = 0
+        self, queries: Sequence[Query], sampling: Sampling, seeds: Sequence[int] = ()
     ) -> list[list[Tokens]]:
-        """A group of replies to each query."""
+        """A group of replies to each query, drawn by its own seed: by default, its index."""
 
     @abstractmethod
     def log_probs(
@@ -74,6 +76,14 @@ class Policy(Predictor):
     def read(self, query: Query, reply: Tokens) -> Reply:
         return self.dialect.reply(query, self.chat.text(reply), self.view(query))
 
+    def right_reply(self, step: Step) -> Reply | None:
+        """As the model would have to write it; None if the dialect cannot."""
+        view = self.view(step)
+        try:
+            return self.dialect.reply(step, self.dialect.target(step, view), view)
+        except InputError:
+            return None
+
     def require_fit(self, query: Query, limit: int | None = None) -> None:
         """A prompt is never cut, so one that is too long is refused."""
         limit = limit or getattr(self.model.config.get_text_config(), "max_position_embeddings", 0)
@@ -88,10 +98,11 @@ class Policy(Predictor):
     def answer(self, queries: Sequence[Query], deliver: Deliver) -> None:
         for query in queries:
             self.require_fit(query)
-        order = sorted(range(len(queries)), key=lambda index: queries[index].screenshot.digest)
+        order, greedy = in_even_order(queries), Sampling(1, 0, self.max_reply_tokens)
         for start in range(0, len(order), self.answered_at_once):
             chunk = order[start : start + self.answered_at_once]
-            groups = self.sample([queries[i] for i in chunk], Sampling(1, 0, self.max_reply_tokens))
+            with memory_explained("lower --max-pixels"):
+                groups = self.sample([queries[index] for index in chunk], greedy)
             replies = zip(chunk, groups, strict=True)
             deliver({index: self._as_answer(queries[index], reply) for index, [reply] in replies})
 

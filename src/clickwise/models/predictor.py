@@ -1,6 +1,7 @@
 """What every model offers, whether it is local or behind an endpoint."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +28,13 @@ class Answer:
 
 
 Deliver = Callable[[dict[int, Answer]], None]  # by the query's index; called from any thread
+
+
+def in_even_order(queries: Sequence[Query]) -> list[int]:
+    """Indices by screenshot, with like numbers of queries together, so that little is padded."""
+    digests = [query.screenshot.digest for query in queries]
+    counts = Counter(digests)
+    return sorted(range(len(queries)), key=lambda index: (counts[digests[index]], digests[index]))
 
 
 def public_address(
@@ -91,6 +99,11 @@ class Predictor(ABC):
             if answer.failure:
                 raise InputError(f"the request failed ({answer.failure}); try again")
         return [self.dialect.reply(q, answers[i].text, self.view(q)) for i, q in enumerate(queries)]
+
+    def messages(self, query: Query, image: object) -> list[dict[str, Any]]:
+        """The query as a chat, with this in the image's place."""
+        layout, fill = self.layout(query)
+        return layout.messages(image, fill)
 
     def layout(self, query: Query) -> tuple[Layout, Callable[[str], str]]:
         """The query's template, and what fills the slots in any piece of it."""

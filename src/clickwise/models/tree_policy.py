@@ -34,6 +34,7 @@ class Prompt(NamedTuple):
 
 class TreePolicy(Policy):
     path = "the prefix tree"
+    shares_prefixes = True
     answered_at_once = 128
 
     def __init__(
@@ -67,11 +68,12 @@ class TreePolicy(Policy):
 
     @torch.no_grad()
     def sample(
-        self, queries: Sequence[Query], sampling: Sampling, seed: int = 0
+        self, queries: Sequence[Query], sampling: Sampling, seeds: Sequence[int] = ()
     ) -> list[list[Tokens]]:
         """The draws do not depend on how queries are packed."""
-        shape = len(queries), sampling.count, sampling.max_tokens
-        draws = torch.rand(shape, generator=torch.Generator().manual_seed(seed))
+        draws = torch.empty(len(queries), sampling.count, sampling.max_tokens)
+        for own, seed in zip(draws, seeds or range(len(queries)), strict=True):
+            own.uniform_(generator=torch.Generator().manual_seed(seed))
         groups: list[list[Tokens]] = [[] for _ in queries]
         prompts = [self.prompt(query) for query in queries]
         with self._packed.in_use():
@@ -97,9 +99,8 @@ class TreePolicy(Policy):
             for prompt, group in zip(map(self.prompt, queries), groups, strict=True)
             for reply in group
         ]
-        trees, places = self._trees(
-            [(p, reply[:-1]) for p, reply in pairs]
-        )  # none follows the last
+        # No token follows a reply's last, so that needs no node.
+        trees, places = self._trees([(prompt, reply[:-1]) for prompt, reply in pairs])
         offsets = starts(trees)
         nodes = [
             offsets[tree] + node

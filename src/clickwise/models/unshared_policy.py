@@ -27,6 +27,7 @@ class UnsharedPolicy(Policy):
     """`max_pixels` shrinks the screenshot before the model's own processor has it."""
 
     path = "the unshared path"
+    shares_prefixes = False
     answered_at_once = 1
 
     def __init__(
@@ -60,7 +61,7 @@ class UnsharedPolicy(Policy):
 
     @torch.no_grad()
     def sample(
-        self, queries: Sequence[Query], sampling: Sampling, seed: int = 0
+        self, queries: Sequence[Query], sampling: Sampling, seeds: Sequence[int] = ()
     ) -> list[list[Tokens]]:
         drawing = {}
         if sampling.temperature:
@@ -80,8 +81,10 @@ class UnsharedPolicy(Policy):
         own, self.stock.generation_config = self.stock.generation_config, config
         try:
             with torch.random.fork_rng([self.device] * (self.device.type == "cuda")):
-                torch.manual_seed(seed)
-                groups = [self._generate(query) for query in queries]
+                groups = []
+                for query, seed in zip(queries, seeds or range(len(queries)), strict=True):
+                    torch.manual_seed(seed)
+                    groups.append(self._generate(query))
         finally:
             self.stock.generation_config = own
         return [group * (sampling.count // len(group)) for group in groups]

@@ -36,12 +36,14 @@ def load_policy(
     precision: str = "auto",
     fp32_weights: bool = False,
     for_training: bool = False,
+    outline: bool = False,
     **overrides: object,
 ) -> Policy:
     """A hub id, a model or adapter folder, or a run. `overrides` replace its saved settings.
 
     `fp32_weights` is for weights that will be trained, which must not pass through bf16.
     Training can teach any dialect, so `for_training` takes the native one where none is certain.
+    An `outline` has no weights: it can count tokens and read replies, but not make any.
     """
     folder = Path(model).expanduser()
     if (folder / "recipe.yaml").is_file() and not (folder / "config.json").exists():
@@ -65,7 +67,8 @@ def load_policy(
         if not settings.dialect:
             dialect = _inferred_dialect(str(model), own, config.model_type, for_training)
             settings = settings.model_copy(update={"dialect": dialect})
-        weights, processor = _load(name, adapter, torch.float32 if fp32_weights else dtype)
+        processor, kind = _processor(name, adapter), torch.float32 if fp32_weights else dtype
+        weights = _outline(config) if outline else _load(name, adapter, kind)
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
     except (OSError, ValueError, ImportError, SafetensorError) as error:
@@ -73,6 +76,10 @@ def load_policy(
         raise InputError(
             f"{model}: cannot be loaded ({cause}); name a hub id, a model folder or a run"
         ) from error
+    if outline:
+        policy = _policy(weights, processor, settings, dtype, name)
+        policy.device = where
+        return policy
     if settings.base and settings.base != base_identity(weights):
         raise InputError(
             f"{model}: its base, {weights.name_or_path}, has changed since it was trained; "
@@ -80,13 +87,19 @@ def load_policy(
         )
     streamline_adapters(weights)
     weights = weights.to(where).eval().requires_grad_(False)
-    if config.model_type in ARCHITECTURES:
-        return TreePolicy(weights, processor, settings, dtype, name)
-    log.warning(
-        f"the prefix tree has no adapter for {config.model_type}, so this model runs on the "
-        "unshared path: each prompt and reply alone, which is slower"
-    )
-    return UnsharedPolicy(weights, processor, settings, dtype, name)
+    if config.model_type not in ARCHITECTURES:
+        log.warning(
+            f"the prefix tree has no adapter for {config.model_type}, so this model runs on the "
+            "unshared path: each prompt and reply alone, which is slower"
+        )
+    return _policy(weights, processor, settings, dtype, name)
+
+
+def _policy(
+    model: Any, processor: Any, settings: Settings, dtype: torch.dtype, name: str
+) -> Policy:
+    kind = TreePolicy if model.config.model_type in ARCHITECTURES else UnsharedPolicy
+    return kind(model, processor, settings, dtype, name)
 
 
 def default_model(device: str) -> str:
@@ -130,7 +143,7 @@ def _config(name: str, adapter: Any) -> Any:
     return config
 
 
-def _load(name: str, adapter: Any, dtype: torch.dtype) -> tuple[Any, Any]:
+def _load(name: str, adapter: Any, dtype: torch.dtype) -> Any:
     """Only safetensors are read."""
     if adapter and not _file(name, "adapter_model.safetensors"):
         raise InputError("the adapter has no adapter_model.safetensors; save it in that format")
@@ -138,28 +151,38 @@ def _load(name: str, adapter: Any, dtype: torch.dtype) -> tuple[Any, Any]:
     model = AutoModelForImageTextToText.from_pretrained(
         base, dtype=dtype, use_safetensors=True, **safely
     )
+    return PeftModel.from_pretrained(model, name) if adapter else model
+
+
+def _outline(config: Any) -> Any:
+    with torch.device("meta"):
+        model = AutoModelForImageTextToText.from_config(config, trust_remote_code=False)
+    return model.requires_grad_(False)
+
+
+def _processor(name: str, adapter: Any) -> Any:
     if adapter and not _file(name, "tokenizer_config.json"):
-        processor = AutoProcessor.from_pretrained(base, **safely)
-    else:
-        processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
-    return PeftModel.from_pretrained(model, name) if adapter else model, processor
+        base, safely = _base(name, adapter)
+        return AutoProcessor.from_pretrained(base, **safely)
+    return AutoProcessor.from_pretrained(name, trust_remote_code=False)
 
 
-def save_policy(policy: Policy, folder: Path) -> None:
-    """Weights, preprocessing and dialect together. An adapter names its base model."""
+def save_policy(policy: Policy, folder: Path, state: dict[str, torch.Tensor] | None = None) -> None:
+    """Weights, preprocessing and dialect together. An adapter names its base model.
+
+    `state` stands in for the model's own weights.
+    """
     is_adapter = isinstance(policy.model, PeftModel)
-    base = base_identity(policy.model) if is_adapter else None
-    # The prompt is saved in full, so that a later wording cannot reach a trained model.
-    settings = policy.settings.model_copy(
-        update={
-            "prompt": policy.template,
-            "max_reply_tokens": policy.max_reply_tokens,
-            "base": base,
-        }
-    )
     with staged(folder) as draft:
-        options = {"save_embedding_layers": False} if is_adapter else {}
+        options = {"save_embedding_layers": False} if is_adapter else {"state_dict": state}
         policy.model.save_pretrained(draft, **options)
-        policy.processor.save_pretrained(draft)
         (draft / "README.md").unlink(missing_ok=True)  # peft's blank model card
-        (draft / FILE).write_text(settings.model_dump_json(indent=2), encoding="utf-8")
+        save_usage(policy, draft, base_identity(policy.model) if is_adapter else None)
+
+
+def save_usage(policy: Policy, folder: Path, base: str | None) -> None:
+    """The prompt is saved in full, so that a later wording cannot reach a trained model."""
+    filled = {"prompt": policy.template, "max_reply_tokens": policy.max_reply_tokens, "base": base}
+    settings = policy.settings.model_copy(update=filled)
+    policy.processor.save_pretrained(folder)
+    (folder / FILE).write_text(settings.model_dump_json(indent=2), encoding="utf-8")

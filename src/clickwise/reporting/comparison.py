@@ -1,7 +1,10 @@
 """A study's results, as one table for each test."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
+
+from clickwise.reporting.pages import write_page
 
 
 @dataclass(frozen=True)
@@ -22,20 +25,27 @@ class Effort:
 @dataclass(frozen=True)
 class Comparison:
     baseline: str
-    target: float | None
     tests: dict[str, dict[str, Row]]  # by test, then by recipe
     efforts: dict[str, Effort]
+    target: float | None = None
 
     def markdown(self) -> str:
+        lines = []
+        for test in self.tests:
+            headers, *rows = self.table(test)
+            table = headers, ["---"] * len(headers), *rows
+            lines += [f"## {test}", "", *(f"| {' | '.join(row)} |" for row in table), ""]
+        return "\n".join(lines)
+
+    def write_page(self, path: Path, name: str) -> None:
+        write_page(path, "study.html", title=f"Study {name}", comparison=self)
+
+    def table(self, test: str) -> list[list[str]]:
         headers = ["Recipe", "Mean", "Seeds", f"Against {self.baseline}", "95% interval"]
         headers += ["Learning rate", "Seconds"]
         headers += [f"Seconds to {self.target:.0%}"] if self.target else []
-        lines = []
-        for test, rows in self.tests.items():
-            table = [headers, ["---"] * len(headers)]
-            table += ([*self._cells(*each), "", "", ""][: len(headers)] for each in rows.items())
-            lines += [f"## {test}", "", *(f"| {' | '.join(row)} |" for row in table), ""]
-        return "\n".join(lines)
+        rows = ([*self._cells(*each), "", "", ""] for each in self.tests[test].items())
+        return [headers, *(row[: len(headers)] for row in rows)]
 
     def _cells(self, name: str, row: Row) -> list[str]:
         cells = [name, f"{row.mean:.1%}", ", ".join(f"{100 * each:.1f}" for each in row.by_seed)]

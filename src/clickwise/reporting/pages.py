@@ -12,15 +12,14 @@ from clickwise.steps import Screenshot
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    pages = Environment(
-        loader=PackageLoader("clickwise.reporting", "."), autoescape=True, undefined=StrictUndefined
-    )
-    html = pages.get_template(template).render(data_uri=_data_uri, **values)
+    loader, escapes = PackageLoader("clickwise.reporting", "."), template.endswith(".html")
+    pages = Environment(loader=loader, autoescape=escapes, undefined=StrictUndefined)
+    html = pages.get_template(template).render(data_uri=data_uri, **values)
     with staged(path) as draft:
         draft.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _data_uri(screenshot: Screenshot, longest_side: int = 900) -> str:
+def data_uri(screenshot: Screenshot, longest_side: int = 900) -> str:
     image = screenshot.pixels()
     image.thumbnail((longest_side, longest_side))
     image.save(encoded := io.BytesIO(), "WEBP", quality=80, method=2)

@@ -44,7 +44,7 @@ def points_are_right(step: Step, gold: Action, action: Action, radius: float) ->
     for index, point in enumerate(action.points):
         if any(target.banned and target.contains(point) for target in step.targets):
             return False
-        if regions := _regions_for(step, gold, index):
+        if regions := regions_for(step, gold, index):
             if not any(region.contains(point) for region in regions):
                 return False
         elif math.dist(point, gold.points[index]) > reach:
@@ -52,7 +52,7 @@ def points_are_right(step: Step, gold: Action, action: Action, radius: float) ->
     return True
 
 
-def _regions_for(step: Step, gold: Action, index: int) -> list[Region]:
+def regions_for(step: Step, gold: Action, index: int) -> list[Region]:
     """The targets in which one of an action's points may land."""
     regions = [t for t in step.targets if not t.banned and t.rank in (None, index + 1)]
     if gold is step.action and len(gold.points) == 1:

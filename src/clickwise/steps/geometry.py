@@ -82,7 +82,7 @@ class Region:
             return x, y
         crossings = sorted(self._crossings(y))
         spans = zip(crossings[::2], crossings[1::2], strict=True)
-        return sum(max(spans, key=lambda span: span[1] - span[0])) / 2, y
+        return sum(max(spans, key=lambda span: span[1] - span[0], default=(x, x))) / 2, y
 
     def shows_on(self, screen: Size) -> bool:
         """Whether any part of its bounds is on the screen."""

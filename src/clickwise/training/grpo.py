@@ -1,7 +1,9 @@
 """Group Relative Policy Optimization."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -15,6 +17,12 @@ from clickwise.training.learner import Learner
 from clickwise.training.outcome import Outcome
 from clickwise.training.recipe import Recipe
 from clickwise.training.schedule import Batch
+
+
+@dataclass(frozen=True)
+class _Group:
+    tokens: list[Tokens]
+    rewards: list[dict[str, float]]
 
 
 @dataclass
@@ -31,9 +39,7 @@ class _MicroBatch:
 class Grpo:
     def __init__(self, policy: Policy, learner: Learner, recipe: Recipe, reward: Reward) -> None:
         self._policy, self._learner, self._recipe, self._reward = policy, learner, recipe, reward
-        self._reference = (
-            learner.snapshot() if recipe.beta else None
-        )  # the model that we start from
+        self._reference = learner.snapshot() if recipe.beta else None  # the starting model
         self._sampling = Sampling(
             recipe.group_size,
             recipe.temperature,
@@ -42,33 +48,40 @@ class Grpo:
         )
 
     def step(self, batch: Batch) -> Outcome:
-        policy, steps = self._policy, batch.steps
-        groups = policy.sample(steps, self._sampling, batch.seed)
-        replies = [
-            [policy.read(s, r) for r in group] for s, group in zip(steps, groups, strict=True)
-        ]
-        parts = [
-            [self._reward(s, r) for r in group] for s, group in zip(steps, replies, strict=True)
-        ]
-        rewards = torch.tensor([[each["total"] for each in group] for group in parts])
+        steps, stop = batch.steps, self._policy.chat.stop
+        groups = self._learner.ranks.spread(partial(self._groups, batch), len(steps))
+        rewards = torch.tensor([[each["total"] for each in group.rewards] for group in groups])
         advantages = objective.advantages(rewards, self._recipe.divide_by_std)
-        losses = self.learn(steps, groups, advantages, batch.learning_rate)
+        tokens = [group.tokens for group in groups]
+        losses = self.learn(steps, tokens, advantages, batch.learning_rate)
 
-        means = mean_parts(each for group in parts for each in group)
+        means = mean_parts(each for group in groups for each in group.rewards)
+        flat = objective.is_flat(rewards)
         metrics = {
             "reward": means.pop("total"),
             **{f"reward/{name}": mean for name, mean in means.items()},
-            "flat_groups": objective.is_flat(rewards).float().mean().item(),
-            "reply_tokens": sum(len(r) for group in groups for r in group) / rewards.numel(),
+            "flat_groups": flat.float().mean().item(),
+            "reply_tokens": fmean(len(reply) for group in tokens for reply in group),
+            "cut_off": fmean(reply[-1] != stop for group in tokens for reply in group),
         }
+        shown = int(flat.int().argmin())  # the first that teaches something, if any does
         sample = {
-            "id": steps[0].id,
-            "instruction": steps[0].instruction,
-            "replies": [reply.text for reply in replies[0]],
-            "rewards": parts[0],
-            "advantages": advantages[0].tolist(),
+            "id": steps[shown].id,
+            "instruction": steps[shown].instruction,
+            "screenshot": steps[shown].screenshot.digest,
+            "replies": [self._policy.chat.text(reply) for reply in tokens[shown]],
+            "rewards": groups[shown].rewards,
+            "advantages": advantages[shown].tolist(),
         }
         return Outcome(metrics | losses, [sample])
+
+    def _groups(self, batch: Batch, indices: Sequence[int]) -> list[_Group]:
+        policy, steps, seeds = self._policy, [batch.steps[i] for i in indices], batch.seeds
+        sampled = policy.sample(steps, self._sampling, [seeds[index] for index in indices])
+        return [
+            _Group(replies, [self._reward(step, policy.read(step, each)) for each in replies])
+            for step, replies in zip(steps, sampled, strict=True)
+        ]
 
     def learn(
         self,
@@ -83,13 +96,14 @@ class Grpo:
             with self._learner.as_of(self._reference):
                 for micro in micro_batches:
                     micro.reference = micro.log_probs()
+        passes = [partial(self._losses, micro) for micro in micro_batches]
         for _ in range(self._recipe.updates_per_batch):
-            loss, kl = sum(map(self._accumulate, micro_batches), torch.zeros(2)).tolist()
+            loss, kl = sum(self._learner.accumulate(passes), torch.zeros(2)).tolist()
             norm = self._learner.update(learning_rate)
         return {"loss": loss, "kl": kl if self._recipe.beta else None, "grad_norm": norm}
 
-    def _accumulate(self, micro: _MicroBatch) -> Tensor:
-        """Add a micro-batch's gradient. Returns its share of the loss and of the KL."""
+    def _losses(self, micro: _MicroBatch) -> Tensor:
+        """A micro-batch's share of the loss and of the KL."""
         recipe = self._recipe
         new = micro.log_probs()
         if micro.old is None:  # at the first update, the policy is still the one that sampled
@@ -98,9 +112,7 @@ class Grpo:
             new, micro.old, micro.advantages, recipe.clip_low, recipe.clip_high
         )
         kl = objective.kl_estimate(new, new if micro.reference is None else micro.reference)
-        shares = torch.stack([gain + recipe.beta * kl, kl]) @ micro.weights
-        shares[0].backward()
-        return shares.detach().cpu()
+        return torch.stack([gain + recipe.beta * kl, kl]) @ micro.weights
 
     def _micro_batches(
         self, steps: list[Step], groups: list[list[Tokens]], advantages: Tensor
@@ -108,8 +120,9 @@ class Grpo:
         policy, recipe = self._policy, self._recipe
         lengths = torch.tensor([[len(reply) for reply in group] for group in groups])
         weights = objective.token_weights(lengths, recipe.average)
+        own = self._learner.ranks.share(range(len(steps)))
         # With no KL term, a flat group has no gradient.
-        useful = [index for index, row in enumerate(advantages) if recipe.beta or row.any()]
+        useful = [index for index in own if recipe.beta or advantages[index].any()]
 
         def micro_batch(pack: list[int]) -> _MicroBatch:
             chosen = [useful[index] for index in pack]

@@ -1,36 +1,49 @@
 """The trainable weights and their optimizer, all in fp32."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, distributed
 
+from clickwise.models.ranks import ALONE, Ranks, in_contact
+from clickwise.training.muon import Muon
 from clickwise.training.recipe import Recipe
 
-log = logging.getLogger(__name__)
+_OPTIMIZERS: dict[str, Any] = {"adamw": partial(torch.optim.AdamW, fused=True), "muon": Muon}
+
+Pass = Callable[[], Tensor]  # runs a micro-batch: its share of the loss, then of other figures
 
 
 class Learner:
-    def __init__(self, model: torch.nn.Module, recipe: Recipe) -> None:
+    """Each rank holds all of them, and gradients are summed over the ranks before an update."""
+
+    def __init__(self, model: torch.nn.Module, recipe: Recipe, ranks: Ranks = ALONE) -> None:
+        self.ranks = ranks
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         self._max_norm = recipe.max_grad_norm
-        self._optimizer = torch.optim.AdamW(
-            self.weights.values(),
-            recipe.learning_rate,
-            weight_decay=recipe.weight_decay,
-            fused=True,
+        kind = _OPTIMIZERS[recipe.adapter_optimizer if recipe.lora_rank else "adamw"]
+        self._optimizer: torch.optim.Optimizer = kind(
+            self.weights.values(), recipe.learning_rate, weight_decay=recipe.weight_decay
         )
+
+    def accumulate(self, passes: Sequence[Pass]) -> list[Tensor]:
+        """Add the gradients of this rank's passes. Returns what every rank's passes gave."""
+        results = []
+        for run in passes:
+            (result := run())[0].backward()
+            results.append(result.detach().cpu())
+        return [result for own in self.ranks.gather(results) for result in own]
 
     def update(self, learning_rate: float) -> float | None:
         """Apply the accumulated gradient and return its norm; or skip one that is not finite."""
+        self._sum_gradients()
         norm = torch.nn.utils.clip_grad_norm_(self.weights.values(), self._max_norm, foreach=True)
         if finite := bool(norm.isfinite()):
             self._optimizer.param_groups[0]["lr"] = learning_rate
             self._optimizer.step()
-        else:
-            log.warning("skipped an update whose gradient was not finite; lower learning_rate")
         self._optimizer.zero_grad()
         return float(norm) if finite else None
 
@@ -62,6 +75,28 @@ class Learner:
             kind, _, name = key.partition("/")
             weight = self.weights[name]
             if kind == "weight":
-                weight.detach().copy_(value)
+                weight.detach().copy_(self._placed(value, weight))
             else:
-                self._optimizer.state[weight][kind] = value.to(weight.device, copy=True)
+                self._optimizer.state[weight][kind] = self._placed(value, weight)
+
+    def model_state(self) -> dict[str, Tensor] | None:
+        """The weights to save, where the model does not hold them itself."""
+        return None
+
+    def _placed(self, value: Tensor, weight: Tensor) -> Tensor:
+        return value.to(weight.device, copy=True)
+
+    def _sum_gradients(self) -> None:
+        """Once an update, as DDP would; but its wrapper needs every rank to run a pass."""
+        if self.ranks.count == 1:
+            return
+        own = {name for name, weight in self.weights.items() if weight.grad is not None}
+        used = set().union(*self.ranks.gather(own))
+        if not (weights := [weight for name, weight in self.weights.items() if name in used]):
+            return
+        parts = (torch.zeros_like(w) if w.grad is None else w.grad for w in weights)
+        total = torch.cat([each.flatten() for each in parts])
+        with in_contact():
+            distributed.all_reduce(total)
+        for weight, part in zip(weights, total.split([w.numel() for w in weights]), strict=True):
+            weight.grad = part.view_as(weight)

@@ -3,144 +3,131 @@
 import logging
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
-import torch
-
-from clickwise.data import digest, with_elements
 from clickwise.errors import InputError
-from clickwise.models.identity import base_identity, files_digest
+from clickwise.models.hardware import memory_explained
 from clickwise.models.policy import Policy
-from clickwise.models.trainable import make_trainable
-from clickwise.models.weights import default_model, load_policy, save_policy
-from clickwise.rewards import Reward, needs_elements
+from clickwise.models.ranks import Ranks
+from clickwise.models.weights import save_policy
+from clickwise.rewards import Reward
 from clickwise.steps import Step
+from clickwise.training.checkpoints import Checkpoints
+from clickwise.training.exhibits import chosen_groups, write_exhibits
 from clickwise.training.grpo import Grpo
 from clickwise.training.learner import Learner
+from clickwise.training.outcome import Outcome
+from clickwise.training.preparation import digests, learnable, prepare, resolved
 from clickwise.training.progress import Progress
 from clickwise.training.recipe import Recipe
 from clickwise.training.run import Run
-from clickwise.training.schedule import Schedule
+from clickwise.training.schedule import Batch, Schedule
 from clickwise.training.sft import Sft
+from clickwise.training.stopping import stop, stops_deferred
+from clickwise.training.trackers import tracking
 from clickwise.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
-_MODEL_KEYS = ("precision", "dialect", "prompt", "max_pixels", "max_reply_tokens")
+_TO_SAVE_MEMORY = (
+    "lower max_pixels or micro_batch_tokens, or set activation_checkpointing=true; clickwise "
+    "check --recipe estimates what each needs"
+)
 
 
 def fit(
-    recipe: Recipe, reward: Reward | None, steps: Sequence[Step], val: Sequence[Step], folder: Path
-) -> tuple[Run, int, list[Step]]:
-    """Train, or carry on from the folder's last checkpoint.
+    recipe: Recipe,
+    reward: Reward | None,
+    steps: Sequence[Step],
+    val: Sequence[Step],
+    run: Run,
+    ranks: Ranks,
+) -> tuple[int, list[Step]]:
+    """Train, or carry on from the run's last checkpoint.
 
-    Also returns the step whose weights were saved, and `val` as they predict it.
+    Returns the step whose weights were saved, and `val` as they predict it.
     """
-    if recipe.model == "auto":
-        recipe = recipe.model_copy(update={"model": default_model(recipe.device)})
-    with Run.claim(folder) as run:
-        policy, learner, method = prepare(recipe, reward)
-        steps = _learnable(steps, recipe, policy)
-        for step in (*steps, *val):
-            policy.require_fit(step, recipe.max_prompt_tokens)
-        for step in () if reward else steps:
-            with step.blamed():  # one with no right reply must fail now, not hours into the run
-                policy.dialect.target(step, policy.view(step))
-        schedule = Schedule(steps, recipe)
-        if run.last_step() > schedule.length:
-            raise InputError(f"{folder} is already at step {run.last_step()}; raise max_steps")
-        run.record(_resolved(recipe, policy), _digests(recipe, policy, steps, val))
-        validation = Validation(policy, learner, val, run.best if recipe.keep_best else None)
-        _announce(policy, learner, steps, val)
-        if done := run.resume(learner):
-            log.info("resuming after step %d", done)
-        else:
-            validation.start()
+    with memory_explained(_TO_SAVE_MEMORY):
+        policy, learner, method = prepare(recipe, reward, ranks)
+    steps = _admitted(steps, val, recipe, policy)
+    schedule, checkpoints = Schedule(steps, recipe), Checkpoints(run.folder / "checkpoints")
+    if (done := checkpoints.last_step()) > schedule.length:
+        raise InputError(f"{run.folder} is already at step {done}; raise max_steps")
+    inputs = digests(recipe, policy, steps, val)
+    if ranks.leads:
+        run.record(resolved(recipe, policy), inputs, has_checkpoints=bool(done))
+        run.forget_after(done)
+        if not done:  # what is there may be of another recipe
+            checkpoints.forget_best()
+    ranks.require_same("data, model and checkpoint", (inputs, done, schedule.length))
+    validation = Validation(policy, learner, val, checkpoints)
+    _announce(policy, learner, steps, val)
+    if done:
+        checkpoints.restore(learner)
+        log.info("resuming after step %d", done)
+    elif val and recipe.keep_best:  # so that training cannot leave a worse model than it found
+        log.info("step 0  val %.1f%%", 100 * validation.accuracy(0))
 
-        progress = Progress(schedule.length)
+    progress = Progress(schedule.length)
+    trackers = tracking(recipe.trackers if ranks.leads else (), run.folder, done)
+    with trackers as track, stops_deferred() as signalled:
         for number in range(done + 1, schedule.length + 1):
-            last, started = number == schedule.length, time.perf_counter()
-            batch = schedule.batch(number)
-            outcome = method.step(batch)
-            outcome.metrics["learning_rate"] = batch.learning_rate
-            outcome.metrics["seconds"] = time.perf_counter() - started
+            last, outcome = number == schedule.length, _step(method, schedule.batch(number), number)
             if val and (last or number % recipe.validate_every == 0):
                 outcome.metrics["val_accuracy"] = validation.accuracy(number)
-            run.log(number, outcome)
+            if ranks.leads:
+                run.log(number, outcome)
             progress.add(number, outcome.metrics)
-            if last or number % recipe.checkpoint_every == 0:
-                run.save(number, learner)
+            track(number, outcome.metrics)
+            signal = max(ranks.gather(signalled()))
+            if last or signal or number % recipe.checkpoint_every == 0:
+                checkpoints.save(number, learner)
+            if signal:
+                ranks.wait()
+                log.warning("saved step %d; repeat the command to carry on", number)
+                stop(signal)
 
-        kept, predicted = validation.finish(schedule.length)
-        save_policy(policy, folder / "model")
-        return run, kept, predicted
-
-
-def prepare(recipe: Recipe, reward: Reward | None) -> tuple[Policy, Learner, Sft | Grpo]:
-    """The starting model, ready to train: by GRPO on the reward, or by SFT if there is none."""
-    options = recipe.model_dump(include={"device", *_MODEL_KEYS})
-    policy = load_policy(
-        recipe.model, fp32_weights=not recipe.lora_rank, for_training=True, **options
-    )
-    torch.manual_seed(recipe.seed)  # for a new adapter's weights
-    policy = make_trainable(
-        policy,
-        recipe.lora_rank,
-        recipe.lora_alpha,
-        vision=recipe.train_vision,
-        checkpointing=recipe.activation_checkpointing,
-    )
-    learner = Learner(policy.model, recipe)
-    method = Grpo(policy, learner, recipe, reward) if reward else Sft(policy, learner, recipe)
-    return policy, learner, method
+    best = validation.back_to_best() if recipe.keep_best else None
+    kept = schedule.length if best is None else best
+    predicted, state = validation.predictions(kept), learner.model_state()
+    if ranks.leads:
+        save_policy(policy, run.folder / "model", state)
+        groups = chosen_groups(run.samples(), steps, reward, policy) if reward else []
+        write_exhibits(run.folder, predicted, groups)
+    return kept, predicted
 
 
-def _learnable(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequence[Step]:
-    """Without unlabelled steps, where the right reply or the reward needs key elements."""
-    lists = policy.dialect.lists_elements
-    if not (lists if recipe.method == "sft" else needs_elements(recipe.reward)):
-        return steps
-    if not lists:
-        raise InputError(f"the {recipe.reward} reward pays for key elements; set dialect=uiloop")
+def _step(method: Sft | Grpo, batch: Batch, number: int) -> Outcome:
+    started = time.perf_counter()
+    try:
+        with memory_explained(_TO_SAVE_MEMORY):
+            outcome = method.step(batch)
+    except InputError as error:
+        raise InputError(f"training step {number}: {error}") from error
+    outcome.metrics["learning_rate"] = batch.learning_rate
+    outcome.metrics["seconds"] = time.perf_counter() - started
+    return outcome
 
-    def has_a_target(step: Step) -> bool:  # a question's right reply lists nothing
-        return recipe.method == "sft" and (step.is_question or step.elements is not None)
 
-    kept, left_out = with_elements(steps, also=has_a_target)
+def _admitted(
+    steps: Sequence[Step], val: Sequence[Step], recipe: Recipe, policy: Policy
+) -> Sequence[Step]:
+    """A step that is too long or has no right reply must fail now, not hours into the run."""
+    steps, left_out = learnable(steps, recipe, policy)
     for reason, count in left_out.items():
         log.warning("left out %d steps: %s", count, reason)
-    return kept
+    for step in (*steps, *val):
+        policy.require_fit(step, recipe.max_prompt_tokens)
+    for step in steps if recipe.method == "sft" else ():
+        with step.blamed():
+            policy.dialect.target(step, policy.view(step))
+    return steps
 
 
 def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequence[Step]) -> None:
-    tokens = max(
-        policy.token_counts(step)[1] for step in {s.screenshot.size: s for s in steps}.values()
-    )
     weights = sum(weight.numel() for weight in learner.weights.values())
+    ranks = f", {count} ranks" if (count := learner.ranks.count) > 1 else ""
     log.info(
         f"training {weights:,} weights on {policy.path} ({policy.device}, "
-        f"{policy.description()['precision']}): {len(steps):,} instructions, "
-        f"{len(val):,} held out, up to {tokens:,} image tokens a screenshot"
+        f"{policy.description()['precision']}{ranks}): {len(steps):,} instructions, "
+        f"{len(val):,} held out"
     )
-
-
-def _resolved(recipe: Recipe, policy: Policy) -> Recipe:
-    """With what was left to the model and the hardware filled in."""
-    description = policy.description() | {"max_pixels": policy.settings.max_pixels}
-    return recipe.model_copy(update={key: description[key] for key in _MODEL_KEYS})
-
-
-def _digests(
-    recipe: Recipe, policy: Policy, steps: Sequence[Step], val: Sequence[Step]
-) -> dict[str, str]:
-    """Of whatever a recipe only names, so that a run cannot resume on something else."""
-    digests = {
-        "data": digest(steps),
-        "validation data": digest(val),
-        "base model": base_identity(policy.model),
-    }
-    start, source = Path(recipe.model), Path(recipe.reward.rpartition(":")[0])
-    adapters = [start / folder / "adapter_model.safetensors" for folder in (".", "model")]
-    return digests | {
-        path.name: files_digest([path]) for path in (*adapters, source) if path.is_file()
-    }

@@ -6,6 +6,7 @@ from datetime import timedelta
 from statistics import fmean
 
 from clickwise.rewards import mean_parts
+from clickwise.training.symptoms import Symptoms
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +22,15 @@ _FORMATS = {
 
 class Progress:
     def __init__(self, length: int) -> None:
-        self._length = length
+        self._length, self._symptoms = length, Symptoms()
         self._unshown: list[dict[str, float]] = []
         self._seconds: deque[float] = deque(maxlen=20)
 
     def add(self, number: int, metrics: dict[str, float | None]) -> None:
         known = {name: value for name, value in metrics.items() if value is not None}
         self._unshown.append(known)
-        if number == 1 and known.get("reward/format") == 0:
-            log.warning(
-                "no reply is well formed, so none can be preferred; run sft in this dialect first"
-            )
+        for symptom in self._symptoms.new([metrics]):
+            log.warning("step %d: %s", number, symptom)
         self._seconds.append(known["seconds"])
         due = sum(each["seconds"] for each in self._unshown) >= _SECONDS_BETWEEN_LINES
         if due or "val_accuracy" in known or number in (1, self._length):

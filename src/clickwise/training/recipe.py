@@ -23,8 +23,11 @@ from clickwise.errors import InputError, choose, explain
 from clickwise.models.settings import DialectName, Precision, Template
 
 BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.yaml")}
-# For an adapter, and for full weights, which an adapter's rate would wreck.
-_LEARNING_RATES = {"sft": (5e-4, 1e-5), "grpo": (2e-5, 1e-6)}
+_LEARNING_RATES = {  # for SFT, and for GRPO
+    "adamw": (5e-4, 2e-5),
+    "muon": (5e-4, 1e-4),
+    "full weights": (1e-5, 1e-6),  # which an adapter's rate would wreck
+}
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -63,6 +66,7 @@ class Recipe(BaseModel):
     activation_checkpointing: bool = False
 
     # The optimizer.
+    adapter_optimizer: Literal["adamw", "muon"] = "adamw"  # full weights always take AdamW
     epochs: PositiveFloat = 1
     max_steps: PositiveInt | None = None
     batch_size: PositiveInt = 16
@@ -79,6 +83,7 @@ class Recipe(BaseModel):
     validate_every: PositiveInt = 100
     checkpoint_every: PositiveInt = 50
     keep_best: bool = False
+    trackers: list[Literal["tensorboard", "wandb"]] = []
 
     # SFT.
     label_spread: Share = 0
@@ -114,10 +119,9 @@ def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
         if inner and isinstance(options := fields.get(outer) or {}, dict):
             value = options | {inner: value}
         fields[outer] = str(value) if isinstance(value, Path) else value
-    adapter_rate, full_rate = _LEARNING_RATES["sft" if fields.get("method") == "sft" else "grpo"]
-    fields.setdefault(
-        "learning_rate", full_rate if fields.get("lora_rank") in (0, "0") else adapter_rate
-    )
+    kind = "muon" if fields.get("adapter_optimizer") == "muon" else "adamw"
+    rates = _LEARNING_RATES["full weights" if fields.get("lora_rank") in (0, "0") else kind]
+    fields.setdefault("learning_rate", rates[fields.get("method") != "sft"])
     try:
         return Recipe.model_validate(_anchored(fields, Path()))
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""A run folder: the recipe, the logs, the checkpoints and the trained model."""
+"""A run folder: its recipe and its logs."""
 
 import json
 from collections.abc import Iterator
@@ -9,27 +9,25 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
 from clickwise.data.files import locked, staged
 from clickwise.dialects import dialect_named
 from clickwise.errors import InputError
-from clickwise.training.learner import Learner
 from clickwise.training.outcome import Outcome
 from clickwise.training.recipe import Recipe
 
 VERSION = 1
 _LOGS = ("metrics.jsonl", "samples.jsonl")
-_CHECKPOINTS_KEPT = 2
 # These change how a run is carried out, but not what it computes.
 _MAY_CHANGE = {
     "activation_checkpointing",
     "checkpoint_every",
     "device",
+    "keep_best",
     "max_prompt_tokens",
     "max_steps",
     "micro_batch_tokens",
+    "trackers",
     "validate_every",
 }
 
@@ -38,19 +36,22 @@ _MAY_CHANGE = {
 class Run:
     folder: Path
 
-    @classmethod
     @contextmanager
-    def claim(cls, folder: Path) -> Iterator["Run"]:
+    def claimed(self) -> Iterator[None]:
         """A new folder, or one that holds a run, for this process alone."""
-        is_run = _saved_recipe(folder) is not None
-        if folder.is_file() or (not is_run and any(folder.glob("[!.]*"))):
+        folder = self.folder
+        if folder.is_file() or (self.recipe() is None and any(folder.glob("[!.]*"))):
             raise InputError(f"{folder} exists and is not a run; choose another --out")
         with locked(folder, "training"):
-            yield cls(folder)
+            yield
 
-    @property
-    def best(self) -> Path:
-        return self.folder / "checkpoints" / "best.safetensors"
+    def recipe(self) -> dict[str, Any] | None:
+        """None unless a run wrote it: a user's own recipe may have the same name."""
+        with suppress(OSError, yaml.YAMLError, TypeError, KeyError):
+            saved = yaml.safe_load((self.folder / "recipe.yaml").read_bytes())
+            if saved["run"]["version"]:
+                return saved
+        return None
 
     def log(self, number: int, outcome: Outcome) -> None:
         for name, rows in zip(_LOGS, ([outcome.metrics], outcome.samples), strict=True):
@@ -59,50 +60,37 @@ class Run:
                     file.write(json.dumps({"step": number} | row, ensure_ascii=False) + "\n")
 
     def metrics(self) -> list[dict[str, Any]]:
-        with (self.folder / _LOGS[0]).open(encoding="utf-8") as file:
-            return [json.loads(line) for line in file]
+        return [json.loads(line) for line in self._lines(_LOGS[0])]
 
-    def save(self, number: int, learner: Learner) -> None:
-        with staged(self.folder / "checkpoints" / f"step-{number:08d}.safetensors") as draft:
-            save_file(learner.state(), draft)
-        for old in self._checkpoints()[:-_CHECKPOINTS_KEPT]:
-            old.unlink()
+    def samples(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self._lines(_LOGS[1])]
 
-    def last_step(self) -> int:
-        return max(
-            (int(path.stem.removeprefix("step-")) for path in self._checkpoints()), default=0
-        )
-
-    def resume(self, learner: Learner) -> int:
-        """Go back to the last checkpoint, logs included. Returns its step, or 0."""
-        number = self.last_step()
-        for path in self._checkpoints()[-1:]:
-            try:
-                learner.restore(load_file(path))
-            except SafetensorError as error:
-                raise InputError(f"{path} is damaged ({error}); delete it and try again") from None
+    def forget_after(self, number: int) -> None:
+        """Take the logs back to a checkpoint's step."""
         for name in _LOGS:
-            with (self.folder / name).open("a+b") as file:
-                file.seek(0)
-                whole = (line for line in file if line.endswith(b"\n"))
-                file.truncate(sum(len(x) for x in whole if 0 < json.loads(x)["step"] <= number))
-        return number
+            kept = sum(len(x) for x in self._lines(name) if 0 < json.loads(x)["step"] <= number)
+            with (self.folder / name).open("ab") as file:
+                file.truncate(kept)
 
-    def _checkpoints(self) -> list[Path]:
-        return sorted(self.folder.glob("checkpoints/step-*.safetensors"))
+    def _lines(self, name: str) -> Iterator[bytes]:
+        """Without one that a crash cut short."""
+        with suppress(FileNotFoundError), (self.folder / name).open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
 
-    def record(self, recipe: Recipe, digests: dict[str, str]) -> None:
+    def record(self, recipe: Recipe, digests: dict[str, str], has_checkpoints: bool) -> None:
         """Write recipe.yaml, unless the folder's checkpoints were made from something else."""
         path, fields = self.folder / "recipe.yaml", recipe.model_dump()
-        if (self.folder / "model").exists() and not self._checkpoints():
+        if (self.folder / "model").exists() and not has_checkpoints:
             raise InputError(
                 f"{self.folder} is finished and has no checkpoint; choose another --out"
             )
         # Before the first checkpoint there is nothing to lose.
-        if self._checkpoints() and (saved := _saved_recipe(self.folder)):
+        if has_checkpoints and (saved := self.recipe()):
             if saved["run"]["version"] > VERSION:
                 raise InputError(f"{self.folder} is from a newer clickwise; upgrade it")
-            before, now = saved | saved["run"]["digests"], fields | digests
+            # A key that the run was made without had its default.
+            defaults = {key: field.default for key, field in Recipe.model_fields.items()}
+            before, now = defaults | saved | saved["run"]["digests"], fields | digests
             if changes := [
                 f"{key} was {before[key]!r} and is now {now[key]!r}"
                 for key in now
@@ -121,12 +109,3 @@ class Run:
 def _differ(key: str, before: Any, now: Any) -> bool:
     """One dialect can have two names, as uiloop and uiloop@thousandths."""
     return dialect_named(before) != dialect_named(now) if key == "dialect" else before != now
-
-
-def _saved_recipe(folder: Path) -> dict[str, Any] | None:
-    """None unless a run wrote it: a user's own recipe may have the same name."""
-    with suppress(OSError, yaml.YAMLError, TypeError, KeyError):
-        saved = yaml.safe_load((folder / "recipe.yaml").read_bytes())
-        if saved["run"]["version"]:
-            return saved
-    return None

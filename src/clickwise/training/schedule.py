@@ -16,6 +16,12 @@ class Batch:
     learning_rate: float
     seed: int
 
+    @property
+    def seeds(self) -> list[int]:
+        """One for each step, so that its draws do not depend on which rank makes them."""
+        chance = random.Random(self.seed)
+        return [chance.getrandbits(32) for _ in self.steps]
+
 
 class Schedule:
     def __init__(self, steps: Sequence[Step], recipe: Recipe) -> None:

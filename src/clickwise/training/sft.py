@@ -1,6 +1,7 @@
 """Supervised fine-tuning: cross-entropy on each step's right reply."""
 
 import random
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -25,18 +26,22 @@ class Sft:
 
     def step(self, batch: Batch) -> Outcome:
         policy, steps = self._policy, batch.steps
-        chance = random.Random(batch.seed)
-        replies, labels = zip(*(self._target(step, chance) for step in steps), strict=True)
+        targets = map(self._target, steps, map(random.Random, batch.seeds))
+        replies, labels = zip(*targets, strict=True)
         lengths = [len(reply) for reply in replies]
-        total = 0.0
-        for pack in policy.packs(steps, lengths, self._recipe.micro_batch_tokens):
-            groups = [[replies[index]] for index in pack]
-            log_probs = policy.log_probs([steps[i] for i in pack], groups, also=self._digits)
-            shares = torch.cat([labels[index] for index in pack]).to(log_probs.device)
-            loss = -(shares * log_probs).sum() / sum(lengths)
-            loss.backward()
-            total += loss.item()
-        return Outcome({"loss": total, "grad_norm": self._learner.update(batch.learning_rate)})
+
+        def loss(chosen: list[int]) -> Tensor:
+            groups = [[replies[index]] for index in chosen]
+            log_probs = policy.log_probs([steps[i] for i in chosen], groups, also=self._digits)
+            shares = torch.cat([labels[index] for index in chosen]).to(log_probs.device)
+            return -(shares * log_probs).sum()[None] / sum(lengths)
+
+        own = self._learner.ranks.share(range(len(steps)))
+        budget = self._recipe.micro_batch_tokens
+        packs = policy.packs([steps[i] for i in own], [lengths[i] for i in own], budget)
+        losses = self._learner.accumulate([partial(loss, [own[i] for i in p]) for p in packs])
+        norm = self._learner.update(batch.learning_rate)
+        return Outcome({"loss": float(sum(losses)), "grad_norm": norm})
 
     def _target(self, step: Step, chance: random.Random) -> tuple[list[int], Tensor]:
         """The reply's tokens, and at each the label's share for that token, then for each digit."""

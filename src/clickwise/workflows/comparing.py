@@ -12,6 +12,7 @@ from clickwise.data.files import staged
 from clickwise.errors import InputError
 from clickwise.evaluation import predict_steps
 from clickwise.evaluation.folder import claimed, write_json
+from clickwise.models.ranks import launched
 from clickwise.reporting.comparison import Comparison, Effort, Row
 from clickwise.rewards import needs_elements
 from clickwise.scoring import as_json, protocol_named
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def compare(study: str | Path, out: str | Path, *, model: str | Path | None = None) -> Comparison:
-    """Train each recipe with each seed, and write table.md and result.json to `out`.
+    """Train each recipe with each seed, and write table.md, result.json and report.html to `out`.
 
     The same call again resumes, and so does one that adds recipes or seeds. `model` replaces the
     study's own.
@@ -43,20 +44,22 @@ def compare(study: str | Path, out: str | Path, *, model: str | Path | None = No
         raise InputError("there are no validation steps to choose by; add 'val' to the study")
     tests = {name: _Test.of(name, names, [*steps, *held]) for name, names in plan.tests.items()}
     request = plan.model_dump(include={"model", "start", "data", "val"})
-    with claimed(folder, request, "study"):
+    with (ranks := launched()).led(claimed(folder, request, "study")):
         runs = _Runs(plan, steps, held, folder)
         start = runs.start()
         trained = {name: runs.seeds_of(name, start) for name in plan.recipes}
         models = {START: [start]} | {n: [str(r.run) for r in own] for n, own in trained.items()}
         result = Comparison(
             plan.baseline,
-            plan.target,
             {name: test.rows(models, plan.baseline, folder) for name, test in tests.items()},
             {name: _effort(own, runs.rates[name], plan.target) for name, own in trained.items()},
+            plan.target,
         )
-        write_json(folder / "result.json", {"version": 1, "request": request} | as_json(result))
-        with staged(folder / "table.md") as draft:
-            draft.write_text(result.markdown(), encoding="utf-8")
+        if ranks.leads:
+            write_json(folder / "result.json", {"version": 1, "request": request} | as_json(result))
+            with staged(folder / "table.md") as draft:
+                draft.write_text(result.markdown(), encoding="utf-8")
+            result.write_page(folder / "report.html", folder.name)
     return result
 
 
@@ -73,7 +76,7 @@ class _Runs:
             include={"dialect", "max_pixels", "device", "precision"}
         )
         model = load(name := str(self._plan.model), max_reply_tokens=1, **options)
-        predict_steps(model, [each[0] for each in by_screenshot(self._steps)])
+        predict_steps(model, [each[0] for each in by_screenshot(self._steps)], ranks=launched())
         return name
 
     def seeds_of(self, name: str, start: str) -> list[Trained]:
@@ -132,7 +135,7 @@ class _Test:
         log.info("== Testing %s on %s", place, self.name)
         out, protocol = folder / "tests" / self.name / place, protocol_named(self.protocol)
         predicted, _ = evaluate(model, self.steps, out, Trial(self.protocol), {})
-        return [protocol([step])[protocol.headline].value for step in predicted]
+        return [protocol.of_step(step).value for step in predicted]
 
 
 def _validated(run: Trained) -> float:

@@ -22,7 +22,7 @@ _SFT = {
     "model": _MODEL,
     "prompt": "{instruction}",  # a trained model needs no reminder of the format
     "epochs": 2,
-    "learning_rate": 1e-3,
+    "learning_rate": 2e-3,
     "label_spread": 0.015,
     "validate_every": 200,
 }

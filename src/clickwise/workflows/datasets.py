@@ -1,16 +1,54 @@
 """check and convert."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from clickwise.data import Findings, Source, examine, write_steps
+from clickwise.data import Findings, Source, examine, overlap, require_pixels, write_steps
 from clickwise.errors import InputError
 from clickwise.steps import Step
+from clickwise.training.recipe import load_recipe
+
+if TYPE_CHECKING:
+    from clickwise.training.preflight import Preflight
 
 
-def check(data: str | Path) -> Findings:
-    """Count a dataset's steps and list its faults, decoding every image."""
-    return examine(Source.named(data).records())
+@dataclass(frozen=True)
+class Checked(Findings):
+    recipe: "Preflight | None" = None
+
+
+def check(
+    data: str | Path,
+    *,
+    recipe: str | Path | None = None,
+    test: str | Path | None = None,
+    settings: dict[str, Any] | None = None,
+) -> Checked:
+    """Count a dataset's steps and list its faults, decoding every image.
+
+    With a `recipe`, and any `settings` for it, also see what training on them would take. Steps
+    of `test` must share no screenshot or episode with them.
+    """
+    if settings and not recipe:
+        raise InputError(f"{', '.join(settings)} is for a recipe; name one with --recipe")
+    source, plan = Source.named(data), load_recipe(recipe, settings) if recipe else None
+    found = Checked(**vars(examine(source.records())))
+    if found.problems:
+        return found
+    if test and (shared := overlap(source.steps(), Source.named(test).steps())):
+        found.problems.append(
+            f"{len(shared)} step(s) of {test}, such as {shared[0].origin}, share a screenshot or "
+            f"episode with {data}; keep them apart"
+        )
+    if not plan:
+        return found
+    from clickwise.training.preflight import preflight
+    from clickwise.workflows.training import reward_of
+
+    steps = require_pixels(step for step in source.steps() if not step.unusable)
+    return replace(found, recipe=preflight(plan, reward_of(plan), steps, ranks=1))
 
 
 def convert(data: str | Path, out: str | Path) -> int:

@@ -6,8 +6,9 @@ from pathlib import Path
 from clickwise.dialects import dialect_named
 from clickwise.errors import InputError
 from clickwise.evaluation.hints import HINTS
-from clickwise.reporting import write_report
+from clickwise.reporting import Training, write_report
 from clickwise.scoring import Scores, best_fixed_points, copied_instructions, protocol_named
+from clickwise.training.exhibits import read_exhibits
 from clickwise.training.recipe import load_recipe
 from clickwise.workflows.courses import CLICKS, FORMS, FORMS_BY_UILOOP, Course, Stage
 from clickwise.workflows.evaluating import Trial
@@ -58,7 +59,10 @@ def demo(
         report,
         "clickwise demo",
         {"blind": blind} | predicted,
-        {"sft": sft.log, f"grpo (step {grpo.kept_step} kept)": grpo.log},
+        {
+            "sft": Training(sft.log),
+            f"grpo (step {grpo.kept_step} kept)": Training(grpo.log, read_exhibits(grpo.run)[1]),
+        },
         measure,
         asides={"The actions alone": actions, "With element descriptions in the prompt": study},
     )

@@ -13,6 +13,7 @@ from clickwise.evaluation import Journal, predict_steps
 from clickwise.evaluation.folder import JOURNAL, claimed, write_json
 from clickwise.evaluation.hints import HINTS, with_hints
 from clickwise.models.predictor import Predictor, public_address
+from clickwise.models.ranks import launched
 from clickwise.reporting import write_report
 from clickwise.scoring import Protocol, Result, as_json, diagnose, protocol_named
 from clickwise.steps import Step
@@ -75,7 +76,8 @@ def evaluate(
         steps, left_out = with_elements(steps)
         skipped = {**(skipped or {}), **left_out}
     request = _request(name, steps, own, trial)
-    with claimed(out, request):
+    ranks = launched()
+    with ranks.led(claimed(out, request)):
         model = load(name, **own)
         if protocol.needs_elements and not model.dialect.lists_elements:
             raise InputError(
@@ -85,8 +87,8 @@ def evaluate(
         model.use_for(_purpose(protocol, steps))
         if trial.hints:
             steps = with_hints(steps, HINTS[trial.hints](steps), model)
-        journal = Journal(out / JOURNAL, model)
-        predicted = predict_steps(model, steps, journal, trial.zoom)
+        journal = Journal(out / JOURNAL, model, writes=ranks.leads)
+        predicted = predict_steps(model, steps, journal, trial.zoom, ranks)
         predicted = [_made_for(protocol, step) for step in predicted]
         result = Result.of(predicted, protocol, skipped)
         if not result.steps:
@@ -94,12 +96,11 @@ def evaluate(
         result.notes.extend(_caveats(model, journal))
         method = _method(model, journal, steps, trial)
         result = replace(result, diagnosis=diagnose(predicted), method=method)
-        write_steps(predicted, out / "predictions.jsonl")
-        write_json(out / "result.json", {"version": 1, "request": request} | as_json(result))
-        title = f"Evaluation of {Path(name).name}"
-        write_report(
-            out / "report.html", title, {"model": predicted}, protocol=protocol, result=result
-        )
+        if ranks.leads:
+            write_steps(predicted, out / "predictions.jsonl")
+            write_json(out / "result.json", {"version": 1, "request": request} | as_json(result))
+            title, stages = f"Evaluation of {Path(name).name}", {"model": predicted}
+            write_report(out / "report.html", title, stages, protocol=protocol, result=result)
     return predicted, result
 
 

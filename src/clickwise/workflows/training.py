@@ -5,16 +5,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clickwise.data import Source, overlap, require_pixels, split, with_elements
 from clickwise.errors import InputError
-from clickwise.reporting import write_report
+from clickwise.models.ranks import launched
 from clickwise.rewards import Reward, needs_elements
 from clickwise.scoring import Result, Scores
 from clickwise.steps import Step
 from clickwise.training.recipe import Recipe, load_recipe
+from clickwise.training.run import Run
+from clickwise.workflows.reports import report
 from clickwise.workflows.similarities import reward_named
+
+if TYPE_CHECKING:
+    from clickwise.models.policy import Policy
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +52,25 @@ def train(
     steps, held = divide(sources, Source.named(val) if val else None, resolved)
     if reward and needs_elements(resolved.reward):
         with_elements(steps)  # to fail before any weights are fetched
+    from clickwise.training.preflight import preflight
+
+    found = preflight(resolved, reward, steps, launched().count)
+    log.info("%s", found.summary())
+    for warning in found.warnings():
+        log.warning("%s", warning)
     return train_on(resolved, reward, steps, held, folder)
+
+
+def handed_over(
+    recipe: str | Path, data: str | Path, settings: dict[str, Any]
+) -> tuple[Recipe, "Policy", Sequence[Step]]:
+    """What another trainer needs: the recipe, its model's outline, and the steps to train on."""
+    from clickwise.training.preparation import learnable, starting_policy
+
+    plan = load_recipe(recipe, settings | {"val_share": 0})
+    steps, _ = divide([Source.named(data)], None, plan)
+    policy = starting_policy(plan, outline=True)
+    return plan, policy, learnable(steps, plan, policy)[0]
 
 
 def reward_of(recipe: Recipe) -> Reward | None:
@@ -59,11 +82,12 @@ def train_on(
 ) -> Trained:
     from clickwise.training.loop import fit
 
-    run, kept, predicted = fit(recipe, reward, steps, held, folder)
-    metrics = run.metrics()
-    stages = {"validation": predicted} if predicted else {}
-    write_report(folder / "report.html", f"Run {folder.name}", stages, {recipe.method: metrics})
-    return Trained(folder, metrics, kept, Result.of(predicted).metrics if predicted else None)
+    run, ranks = Run(folder), launched()
+    with ranks.led(run.claimed()):
+        kept, predicted = fit(recipe, reward, steps, held, run, ranks)
+        if ranks.leads:
+            report(folder)
+    return Trained(folder, run.metrics(), kept, Result.of(predicted).metrics if predicted else None)
 
 
 def divide(

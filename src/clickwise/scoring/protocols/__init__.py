@@ -30,6 +30,13 @@ class Protocol:
         parsed = Metric.count(step.predicted is not None for step in steps)
         return self.rule(steps) | {"parsed": parsed}
 
+    def of_step(self, step: Step) -> Metric:
+        return self.rule([step])[self.headline]
+
+    def is_hit(self, step: Step) -> bool:
+        """Where a step can be right in part, whether it is at least half right."""
+        return self.of_step(step).value >= 0.5
+
 
 def protocol_named(
     name: str, radius: float = POINT_RADIUS, similarity: Similarity = word_f1

@@ -1,0 +1,23 @@
+"""A policy as plain transformers files."""
+
+from pathlib import Path
+
+from peft import PeftModel
+from transformers import GenerationConfig
+
+from clickwise.models.policy import Policy
+from clickwise.models.weights import save_usage
+
+
+def save_merged(policy: Policy, folder: Path) -> None:
+    """The policy is used up."""
+    model = policy.model.merge_and_unload() if isinstance(policy.model, PeftModel) else policy.model
+    # A server would apply the base's own defaults, such as a penalty on repeated digits.
+    model.generation_config = GenerationConfig(
+        do_sample=False,
+        max_new_tokens=policy.max_reply_tokens,
+        eos_token_id=policy.chat.stop,
+        pad_token_id=policy.processor.tokenizer.pad_token_id,
+    )
+    model.to(policy.dtype).save_pretrained(folder)
+    save_usage(policy, folder, base=None)

@@ -1,0 +1,89 @@
+"""Predictions as plain data, from which a page draws one screenful at a time."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
+from typing import Any
+
+from clickwise.reporting.pages import data_uri
+from clickwise.scoring import Protocol
+from clickwise.steps import Element, Point, Step
+
+_MOST_STEPS = 20_000
+# Each picture is decoded and encoded again, which is most of a report's time and size.
+_MOST_PICTURES, _MOST_PIXELS = 400, 200_000_000
+_MOST_CHARACTERS, _MOST_ELEMENTS = 2000, 20
+
+
+def gallery(stages: Mapping[str, Sequence[Step]], protocol: Protocol) -> dict[str, Any]:
+    """Each step's outcome is that of the last stage; its change is from the first."""
+    rows = list(zip(*stages.values(), strict=True))
+    rows = random.Random(0).sample(rows, min(len(rows), _MOST_STEPS))
+    verdicts = [[_verdict(protocol, step) for step in row] for row in rows]
+    by_outcome = defaultdict(list)
+    for row, own in zip(rows, verdicts, strict=True):
+        by_outcome[own[0] == "hit", own[-1] == "hit"].append(row[0])
+    # Each outcome gets its turn, so that rare ones are pictured too.
+    pictures = dict(_pictures(filter(None, chain(*zip_longest(*by_outcome.values())))))
+    steps = [_entry(row, own, pictures) for row, own in zip(rows, verdicts, strict=True)]
+    return {
+        "stages": list(stages),
+        "steps": sorted(steps, key=lambda step: not step["picture"]),
+        "pictures": pictures,
+    }
+
+
+def _verdict(protocol: Protocol, step: Step) -> str:
+    return (
+        ("hit" if protocol.is_hit(step) else "miss")
+        if protocol.of_step(step).total
+        else "not scored"
+    )
+
+
+def _pictures(steps: Iterator[Step]) -> Iterator[tuple[str, str]]:
+    shots = {step.screenshot.digest: step.screenshot for step in steps if step.screenshot.source}
+    pixels = 0
+    for digest, shot in list(shots.items())[:_MOST_PICTURES]:
+        if (pixels := pixels + math.prod(shot.size)) > _MOST_PIXELS:
+            return
+        yield digest, data_uri(shot)
+
+
+def _entry(row: Sequence[Step], verdicts: list[str], pictures: dict[str, str]) -> dict[str, Any]:
+    step, was, now = row[0], verdicts[0] == "hit", verdicts[-1] == "hit"
+    digest = step.screenshot.source and step.screenshot.digest
+    facets = {"outcome": verdicts[-1], "action": step.action.type}
+    if was != now:
+        facets["change"] = "fixed" if now else "broken"
+    return {
+        "picture": digest if digest in pictures else None,
+        "size": step.screenshot.size,
+        "id": step.id,
+        "instruction": step.instruction[:_MOST_CHARACTERS],
+        "facets": {f"tag {key}": value for key, value in step.tags.items()} | facets,
+        "targets": [[_rounded(each.corners), each.banned] for each in step.targets],
+        "points": _rounded(step.action.points),
+        "elements": _elements(step.elements),
+        "answers": list(map(_answer, row, verdicts)),
+    }
+
+
+def _answer(step: Step, verdict: str) -> dict[str, Any]:
+    assert step.prediction
+    return {
+        "verdict": verdict,
+        "reply": (step.prediction.reply or "")[:_MOST_CHARACTERS],
+        "points": _rounded(step.predicted.points if step.predicted else ()),
+        "elements": _elements(step.prediction.elements),
+    }
+
+
+def _elements(elements: Sequence[Element] | None) -> list[Any]:
+    return [[each.box, each.function] for each in (elements or ())[:_MOST_ELEMENTS]]
+
+
+def _rounded(points: Sequence[Point]) -> list[Point]:
+    return [(round(x, 1), round(y, 1)) for x, y in points]

@@ -1,0 +1,104 @@
+"""From a recipe to a model that is ready to train, and the steps that it can learn from."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from clickwise.data import digest, with_elements
+from clickwise.errors import InputError
+from clickwise.models.identity import base_identity, files_digest
+from clickwise.models.policy import Policy
+from clickwise.models.ranks import ALONE, Ranks
+from clickwise.models.trainable import make_trainable
+from clickwise.models.tree_policy import TreePolicy
+from clickwise.models.weights import default_model, load_policy
+from clickwise.rewards import Reward, needs_elements
+from clickwise.steps import Step
+from clickwise.training.grpo import Grpo
+from clickwise.training.learner import Learner
+from clickwise.training.recipe import Recipe
+from clickwise.training.sft import Sft
+
+log = logging.getLogger(__name__)
+
+_MODEL_KEYS = ("precision", "dialect", "prompt", "max_pixels", "max_reply_tokens")
+
+
+def starting_policy(recipe: Recipe, outline: bool = False) -> Policy:
+    options = recipe.model_dump(include={"device", *_MODEL_KEYS})
+    return load_policy(
+        _model(recipe),
+        fp32_weights=not recipe.lora_rank,
+        for_training=True,
+        outline=outline,
+        **options,
+    )
+
+
+def prepare(
+    recipe: Recipe, reward: Reward | None, ranks: Ranks = ALONE
+) -> tuple[Policy, Learner, Sft | Grpo]:
+    """To train by GRPO on the reward, or by SFT if there is none."""
+    policy = starting_policy(recipe)
+    torch.manual_seed(recipe.seed)  # for a new adapter's weights
+    policy = make_trainable(
+        policy,
+        recipe.lora_rank,
+        recipe.lora_alpha,
+        vision=recipe.train_vision,
+        checkpointing=recipe.activation_checkpointing,
+    )
+    if ranks.count > 1 and not recipe.lora_rank and isinstance(policy, TreePolicy):
+        from clickwise.training.sharding import ShardedLearner  # FSDP is slow to import
+
+        learner: Learner = ShardedLearner(policy, recipe, ranks)
+    else:
+        learner = Learner(policy.model, recipe, ranks)
+    method = Grpo(policy, learner, recipe, reward) if reward else Sft(policy, learner, recipe)
+    return policy, learner, method
+
+
+def learnable(
+    steps: Sequence[Step], recipe: Recipe, policy: Policy
+) -> tuple[Sequence[Step], dict[str, int]]:
+    """Without unlabelled steps, where the right reply or the reward needs key elements.
+
+    Also counts those that are left out, by reason.
+    """
+    lists = policy.dialect.lists_elements
+    if not (lists if recipe.method == "sft" else needs_elements(recipe.reward)):
+        return steps, {}
+    if not lists:
+        raise InputError(f"the {recipe.reward} reward pays for key elements; set dialect=uiloop")
+
+    def has_a_target(step: Step) -> bool:  # a question's right reply lists nothing
+        return recipe.method == "sft" and (step.is_question or step.elements is not None)
+
+    return with_elements(steps, also=has_a_target)
+
+
+def resolved(recipe: Recipe, policy: Policy) -> Recipe:
+    """With what was left to the model and the hardware filled in."""
+    description = policy.description() | {"max_pixels": policy.settings.max_pixels}
+    filled = {key: description[key] for key in _MODEL_KEYS}
+    return recipe.model_copy(update=filled | {"model": _model(recipe)})
+
+
+def digests(
+    recipe: Recipe, policy: Policy, steps: Sequence[Step], val: Sequence[Step]
+) -> dict[str, str]:
+    """Of whatever a recipe only names, so that a run cannot resume on something else."""
+    own = {
+        "data": digest(steps),
+        "validation data": digest(val),
+        "base model": base_identity(policy.model),
+    }
+    start, source = Path(recipe.model), Path(recipe.reward.rpartition(":")[0])
+    adapters = [start / folder / "adapter_model.safetensors" for folder in (".", "model")]
+    return own | {path.name: files_digest([path]) for path in (*adapters, source) if path.is_file()}
+
+
+def _model(recipe: Recipe) -> str:
+    return default_model(recipe.device) if recipe.model == "auto" else recipe.model

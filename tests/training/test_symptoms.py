@@ -1,0 +1,36 @@
+import pytest
+
+from clickwise.training.symptoms import Symptoms
+
+SOUND = {"reward": 0.5, "reward/format": 1, "flat_groups": 0.3, "cut_off": 0, "grad_norm": 1.0}
+
+
+@pytest.mark.parametrize(
+    "change, setting",
+    [
+        ({"cut_off": 0.5, "reward/format": 0.4}, "max_reply_tokens"),
+        ({"reward/format": 0, "flat_groups": 1}, "run sft"),
+        ({"reward/gate": 0}, "eta"),
+        ({"flat_groups": 1}, "temperature"),
+        ({"grad_norm": None}, "learning_rate"),
+    ],
+)
+def test_the_likeliest_cause_is_told_once(change, setting):
+    symptoms = Symptoms()
+    assert Symptoms().new([SOUND] * 50) == []
+    [told] = [each for _ in range(50) for each in symptoms.new([SOUND | change])]
+    assert setting in told
+
+
+def test_one_odd_step_is_no_symptom():
+    odd = SOUND | {"flat_groups": 1, "cut_off": 0.5, "reward/format": 0.4}
+    assert Symptoms().new([odd, *[SOUND] * 20, odd]) == []
+
+
+@pytest.mark.parametrize(
+    "reward, accuracy, told", [(0.8, 0.6, 1), (0.8, 0.69, 0), (0.8, 0.8, 0), (0.3, 0.6, 0)]
+)
+def test_reward_that_rises_while_validation_falls(reward, accuracy, told):
+    later = SOUND | {"reward": reward}
+    log = [SOUND | {"val_accuracy": 0.7}, *[later] * 10, later | {"val_accuracy": accuracy}]
+    assert len(Symptoms().new(log)) == told
