@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 
 import made
+import pytest
 from PIL import Image
 
 import clickwise
@@ -53,3 +54,20 @@ def test_the_command_refuses_an_overlap(smolvlm, data, tmp_path):
     assert "2 step(s)" in done.stdout
     done = made.cli("check", data, "--recipe", "sft", "--model", smolvlm, "epochs=2", "--json")
     assert json.loads(done.stdout)["recipe"]["image_tokens"]["most"] == 20
+
+
+def test_a_reward_is_tried_only_on_the_screen_and_only_if_it_is_quick(qwen, tmp_path):
+    source = """import time
+def f(step, reply, wait: float):
+    time.sleep(wait)
+    return step.screenshot.pixels().getpixel(reply.action.points[0])[0] + 1 if reply.action else 0
+"""
+    own = {"reward": f"{made.write(tmp_path / 'mine.py', source)}:f"}
+    for wait, tried in ((0, 2), (0.05, 0)):
+        found = checked(qwen, made.dataset(1), tmp_path, reward_options={"wait": wait}, **own)
+        assert found.peaks_outside.of == tried
+
+
+def test_it_refuses_what_training_would(qwen, tmp_path):
+    with pytest.raises(clickwise.InputError, match="label_spread"):
+        checked(qwen, made.dataset(1), tmp_path, "sft-small", dialect="qwen2.5-vl")

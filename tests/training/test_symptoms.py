@@ -2,14 +2,14 @@ import pytest
 
 from clickwise.training.symptoms import Symptoms
 
-SOUND = {"reward": 0.5, "reward/format": 1, "flat_groups": 0.3, "cut_off": 0, "grad_norm": 1.0}
+SOUND = {"reward": 0.5, "well_formed": 1, "flat_groups": 0.3, "cut_off": 0, "grad_norm": 1.0}
 
 
 @pytest.mark.parametrize(
     "change, setting",
     [
-        ({"cut_off": 0.5, "reward/format": 0.4}, "max_reply_tokens"),
-        ({"reward/format": 0, "flat_groups": 1}, "run sft"),
+        ({"cut_off": 0.5, "well_formed": 0.4}, "max_reply_tokens"),
+        ({"well_formed": 0, "flat_groups": 1}, "run sft"),
         ({"reward/gate": 0}, "eta"),
         ({"flat_groups": 1}, "temperature"),
         ({"grad_norm": None}, "learning_rate"),
@@ -23,7 +23,7 @@ def test_the_likeliest_cause_is_told_once(change, setting):
 
 
 def test_one_odd_step_is_no_symptom():
-    odd = SOUND | {"flat_groups": 1, "cut_off": 0.5, "reward/format": 0.4}
+    odd = SOUND | {"flat_groups": 1, "cut_off": 0.5, "well_formed": 0.4}
     assert Symptoms().new([odd, *[SOUND] * 20, odd]) == []
 
 
@@ -32,5 +32,6 @@ def test_one_odd_step_is_no_symptom():
 )
 def test_reward_that_rises_while_validation_falls(reward, accuracy, told):
     later = SOUND | {"reward": reward}
-    log = [SOUND | {"val_accuracy": 0.7}, *[later] * 10, later | {"val_accuracy": accuracy}]
-    assert len(Symptoms().new(log)) == told
+    for key in ("val_accuracy", "val_before"):
+        log = [SOUND | {key: 0.7}, *[SOUND] * 9, *[later] * 9, later | {"val_accuracy": accuracy}]
+        assert len(Symptoms().new(log)) == told

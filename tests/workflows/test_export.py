@@ -54,5 +54,8 @@ def test_nothing_is_overwritten_and_no_score_is_borrowed(smolvlm, data, tmp_path
     clickwise.eval(smolvlm, data, tmp_path / "base", max_reply_tokens=1)
     with pytest.raises(InputError, match="other weights"):
         clickwise.export(tmp_path / "run", tmp_path / "out", scores=[tmp_path / "base"])
+    clickwise.eval(tmp_path / "run", data, tmp_path / "zoomed", max_reply_tokens=1, zoom=True)
+    with pytest.raises(InputError, match="other zoom"):
+        clickwise.export(tmp_path / "run", tmp_path / "out", scores=[tmp_path / "zoomed"])
     with pytest.raises(InputError, match="exists"):
         clickwise.export(tmp_path / "run", tmp_path / "base")

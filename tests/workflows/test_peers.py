@@ -42,6 +42,7 @@ def test_verl_reads_our_data_and_loads_our_reward(qwen, tmp_path):
     options = OmegaConf.create({"filter_overlong_prompts": False, "cache_dir": str(tmp_path)})
     row = RLHFDataset([str(table)], processor.tokenizer, options, processor)[0]
     assert [part["type"] for part in row["raw_prompt"][0]["content"]] == ["image", "text"]
+    assert row["raw_prompt"][0]["content"][0]["resized_width"] == 1008
 
     own = {"path": "pkg://clickwise.workflows.verl", "name": "compute_score"}
     own["reward_kwargs"] = {"reward": "lpo", "options": {"d_max": 500}}

@@ -19,7 +19,8 @@ def main() -> None:
     log.addHandler(handler := logging.StreamHandler(sys.stderr))
     handler.setFormatter(_Printable())
     log.setLevel(logging.INFO)
-    if os.environ.get("WORLD_SIZE") and os.environ.get("RANK", "0") != "0":
+    is_shared = os.environ.get("WORLD_SIZE") and sys.argv[1:2] in (["train"], ["eval"], ["compare"])
+    if is_shared and os.environ.get("RANK", "0") != "0":
         log.setLevel(logging.ERROR)  # the first rank speaks for all
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     try:

@@ -97,6 +97,8 @@ def print_findings(found: "Checked", as_json: bool) -> None:
     if found.without_image:
         print(f"{found.without_image:8}  of the steps have no image: labels alone")
     if found.recipe:
+        if count := found.recipe.left_out:
+            print(f"{count:8}  of the steps have no key elements, and the recipe leaves them out")
         print(found.recipe.summary())
     warnings = [f"Warning: {each}" for each in found.recipe.warnings()] if found.recipe else []
     print("\n".join(map(printable, warnings + found.problems)) or "No problems.")

@@ -17,6 +17,9 @@ def read_native(path: Path, *, root: Path | None = None) -> Iterator[Record]:
     """`root` is a folder, other than the file's own, that its images may be in."""
     allowed = (root or path.parent).resolve()
 
+    is_json = path.suffix.lower() == ".json"
+    hint = "; or if this is a public format, name it as FORMAT:LOCATION" if is_json else ""
+
     @lru_cache(maxsize=64)  # steps on one screenshot then share its bytes and its digest
     def find(image: str | bytes, size: Size | None) -> Screenshot:
         source = image if isinstance(image, bytes) else image_path(image, path.parent, allowed)
@@ -30,7 +33,7 @@ def read_native(path: Path, *, root: Path | None = None) -> Iterator[Record]:
         try:
             yield step_from_row(fields, origin, find)
         except ValueError as error:
-            yield Fault(origin, str(error))
+            yield Fault(origin, f"{error}{hint}")
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, Any] | Fault]:

@@ -18,7 +18,7 @@ def training_bytes(
     if lora_rank:
         held = weights * width + state * lora_rank * sum(sum(m.weight.shape) for m in linears)
     else:
-        held = weights * width + state * weights / ranks
+        held = weights * width + state * weights / (ranks if policy.shares_prefixes else 1)
     if policy.device.type == "cpu":  # a packed copy, for sampling
         held += width * sum(each.weight.numel() for each in linears)
     hidden, layers = config.hidden_size, config.num_hidden_layers

@@ -101,7 +101,7 @@ class Policy(Predictor):
         order, greedy = in_even_order(queries), Sampling(1, 0, self.max_reply_tokens)
         for start in range(0, len(order), self.answered_at_once):
             chunk = order[start : start + self.answered_at_once]
-            with memory_explained("lower --max-pixels"):
+            with memory_explained("lower --max-pixels, or in a recipe, max_pixels"):
                 groups = self.sample([queries[index] for index in chunk], greedy)
             replies = zip(chunk, groups, strict=True)
             deliver({index: self._as_answer(queries[index], reply) for index, [reply] in replies})

@@ -79,8 +79,12 @@ def launched() -> Ranks:
     if has_cuda := torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK") or 0))
     if not distributed.is_initialized():
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if has_cuda else "gloo")
-        atexit.register(distributed.destroy_process_group)
+        try:
+            distributed.init_process_group("cpu:gloo,cuda:nccl" if has_cuda else "gloo")
+        except ValueError as error:
+            raise InputError(f"{error}; start the job with torchrun, or unset WORLD_SIZE") from None
+        if not has_cuda:  # after an error on one rank, NCCL's would wait for the others
+            atexit.register(distributed.destroy_process_group)
         # A gloo thread that still needs the GIL, to free its last tensors, would abort the exit.
         atexit.register(time.sleep, 0.2)
     return Ranks(distributed.get_rank(), distributed.get_world_size())

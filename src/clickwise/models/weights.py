@@ -1,6 +1,8 @@
 """Loading a local policy, and saving it."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -173,11 +175,21 @@ def save_policy(policy: Policy, folder: Path, state: dict[str, torch.Tensor] | N
     `state` stands in for the model's own weights.
     """
     is_adapter = isinstance(policy.model, PeftModel)
-    with staged(folder) as draft:
+    with staged(folder) as draft, writing_weights(folder):
         options = {"save_embedding_layers": False} if is_adapter else {"state_dict": state}
         policy.model.save_pretrained(draft, **options)
         (draft / "README.md").unlink(missing_ok=True)  # peft's blank model card
         save_usage(policy, draft, base_identity(policy.model) if is_adapter else None)
+
+
+@contextmanager
+def writing_weights(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except SafetensorError as error:
+        raise InputError(
+            f"{path} cannot be written ({error}); make room, and repeat the command"
+        ) from None
 
 
 def save_usage(policy: Policy, folder: Path, base: str | None) -> None:

@@ -27,6 +27,8 @@ class Curve:
 
 
 def curves(log: Sequence[dict[str, Any]]) -> Iterator[Curve]:
+    if log and "val_before" in log[0]:
+        log = [{"step": 0, "val_accuracy": log[0]["val_before"]}, *log]
     names = list(dict.fromkeys(name for row in log for name in row))
     titles = _TITLES | {n: n.replace("/", ": ") for n in names if n.startswith("reward/")}
     if "reward" in names:

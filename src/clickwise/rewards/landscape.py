@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, product
+from timeit import repeat
 
 from clickwise.dialects import Reply
 from clickwise.rewards.loading import Reward
@@ -10,6 +11,12 @@ from clickwise.scoring import is_right
 from clickwise.steps import Box, Point, Region, Step
 
 _CELLS = 24  # along each side
+_QUICK_SECONDS = 0.002
+
+
+def is_quick(step: Step, right: Reply, reward: Reward) -> bool:
+    """Whether it can be called hundreds of times a step, as one that asks a server cannot."""
+    return min(repeat(lambda: reward(step, right), number=1, repeat=3)) < _QUICK_SECONDS
 
 
 def heat_map(step: Step, right: Reply, reward: Reward) -> list[list[float]]:
@@ -22,7 +29,8 @@ def peaks_outside(step: Step, right: Reply, reward: Reward) -> bool:
     """Whether some miss is paid more than every hit, on a grid that is finer near the target."""
     near = (_grid(Region(target.bounds).scaled(3).bounds, 9) for target in step.targets[:4])
     best = dict.fromkeys((True, False), -float("inf"))
-    for each in (right, *_moved(right, chain(_whole(step), *near))):
+    points = filter(Region((0, 0, *step.screenshot.size)).contains, chain(_whole(step), *near))
+    for each in (right, *_moved(right, points)):
         hit = is_right(step, each.action)
         best[hit] = max(best[hit], reward(step, each)["total"])
     return best[False] > best[True]

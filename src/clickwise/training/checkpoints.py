@@ -11,6 +11,7 @@ from torch import Tensor
 
 from clickwise.data.files import staged
 from clickwise.errors import InputError
+from clickwise.models.weights import writing_weights
 from clickwise.training.learner import Learner
 
 _KEPT = 2
@@ -60,13 +61,8 @@ class Checkpoints:
 
 
 def _write(state: dict[str, Tensor], path: Path, record: dict[str, str] | None = None) -> None:
-    with staged(path) as draft:
-        try:
-            save_file(state, draft, record)
-        except SafetensorError as error:
-            raise InputError(
-                f"{path} cannot be written ({error}); make room, and repeat the command to resume"
-            ) from None
+    with staged(path) as draft, writing_weights(path):
+        save_file(state, draft, record)
         with draft.open("r+b") as file:
             os.fsync(file.fileno())  # before an older one is deleted
 

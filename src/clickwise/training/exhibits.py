@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from clickwise.data import Source, write_steps
 from clickwise.data.files import staged
 from clickwise.rewards import Reward
-from clickwise.rewards.landscape import heat_map
+from clickwise.rewards.landscape import heat_map, is_quick
 from clickwise.steps import Point, Step
 
 if TYPE_CHECKING:  # a report need not wait for torch
@@ -48,7 +48,7 @@ def chosen_groups(
             [reply.action.points if reply.action else () for reply in replies],
             [parts["total"] for parts in sample["rewards"]],
             sample["advantages"],
-            heat_map(step, right, reward) if right else [],
+            heat_map(step, right, reward) if right and is_quick(step, right, reward) else [],
         )
 
     known = [each for each in samples if "screenshot" in each]

@@ -23,6 +23,7 @@ from clickwise.training.schedule import Batch
 class _Group:
     tokens: list[Tokens]
     rewards: list[dict[str, float]]
+    well_formed: float  # their share
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Grpo:
             **{f"reward/{name}": mean for name, mean in means.items()},
             "flat_groups": flat.float().mean().item(),
             "reply_tokens": fmean(len(reply) for group in tokens for reply in group),
+            "well_formed": fmean(group.well_formed for group in groups),
             "cut_off": fmean(reply[-1] != stop for group in tokens for reply in group),
         }
         shown = int(flat.int().argmin())  # the first that teaches something, if any does
@@ -78,10 +80,12 @@ class Grpo:
     def _groups(self, batch: Batch, indices: Sequence[int]) -> list[_Group]:
         policy, steps, seeds = self._policy, [batch.steps[i] for i in indices], batch.seeds
         sampled = policy.sample(steps, self._sampling, [seeds[index] for index in indices])
-        return [
-            _Group(replies, [self._reward(step, policy.read(step, each)) for each in replies])
-            for step, replies in zip(steps, sampled, strict=True)
-        ]
+        groups = []
+        for step, tokens in zip(steps, sampled, strict=True):
+            replies = [policy.read(step, each) for each in tokens]
+            rewards = [self._reward(step, reply) for reply in replies]
+            groups.append(_Group(tokens, rewards, fmean(reply.well_formed for reply in replies)))
+        return groups
 
     def learn(
         self,

@@ -16,7 +16,7 @@ from clickwise.training.exhibits import chosen_groups, write_exhibits
 from clickwise.training.grpo import Grpo
 from clickwise.training.learner import Learner
 from clickwise.training.outcome import Outcome
-from clickwise.training.preparation import digests, learnable, prepare, resolved
+from clickwise.training.preparation import admitted, digests, prepare, resolved
 from clickwise.training.progress import Progress
 from clickwise.training.recipe import Recipe
 from clickwise.training.run import Run
@@ -48,7 +48,11 @@ def fit(
     """
     with memory_explained(_TO_SAVE_MEMORY):
         policy, learner, method = prepare(recipe, reward, ranks)
-    steps = _admitted(steps, val, recipe, policy)
+    given, steps = len(steps), admitted(steps, recipe, policy)
+    if given > len(steps):
+        log.warning("left out %d steps: they have no described key elements", given - len(steps))
+    for step in val:
+        policy.require_fit(step, recipe.max_prompt_tokens)
     schedule, checkpoints = Schedule(steps, recipe), Checkpoints(run.folder / "checkpoints")
     if (done := checkpoints.last_step()) > schedule.length:
         raise InputError(f"{run.folder} is already at step {done}; raise max_steps")
@@ -61,17 +65,20 @@ def fit(
     ranks.require_same("data, model and checkpoint", (inputs, done, schedule.length))
     validation = Validation(policy, learner, val, checkpoints)
     _announce(policy, learner, steps, val)
+    before = {}
     if done:
         checkpoints.restore(learner)
         log.info("resuming after step %d", done)
-    elif val and recipe.keep_best:  # so that training cannot leave a worse model than it found
-        log.info("step 0  val %.1f%%", 100 * validation.accuracy(0))
+    elif val and (reward or recipe.keep_best):  # to see whether training does harm
+        before = {"val_before": validation.accuracy(0)}
+        log.info("step 0  val %.1f%%", 100 * before["val_before"])
 
     progress = Progress(schedule.length)
     trackers = tracking(recipe.trackers if ranks.leads else (), run.folder, done)
     with trackers as track, stops_deferred() as signalled:
         for number in range(done + 1, schedule.length + 1):
             last, outcome = number == schedule.length, _step(method, schedule.batch(number), number)
+            outcome.metrics.update(before if number == 1 else {})
             if val and (last or number % recipe.validate_every == 0):
                 outcome.metrics["val_accuracy"] = validation.accuracy(number)
             if ranks.leads:
@@ -85,6 +92,8 @@ def fit(
                 ranks.wait()
                 log.warning("saved step %d; repeat the command to carry on", number)
                 stop(signal)
+        if signal := max(ranks.gather(signalled())):  # it came during the last save
+            stop(signal)
 
     best = validation.back_to_best() if recipe.keep_best else None
     kept = schedule.length if best is None else best
@@ -106,21 +115,6 @@ def _step(method: Sft | Grpo, batch: Batch, number: int) -> Outcome:
     outcome.metrics["learning_rate"] = batch.learning_rate
     outcome.metrics["seconds"] = time.perf_counter() - started
     return outcome
-
-
-def _admitted(
-    steps: Sequence[Step], val: Sequence[Step], recipe: Recipe, policy: Policy
-) -> Sequence[Step]:
-    """A step that is too long or has no right reply must fail now, not hours into the run."""
-    steps, left_out = learnable(steps, recipe, policy)
-    for reason, count in left_out.items():
-        log.warning("left out %d steps: %s", count, reason)
-    for step in (*steps, *val):
-        policy.require_fit(step, recipe.max_prompt_tokens)
-    for step in steps if recipe.method == "sft" else ():
-        with step.blamed():
-            policy.dialect.target(step, policy.view(step))
-    return steps
 
 
 def _announce(policy: Policy, learner: Learner, steps: Sequence[Step], val: Sequence[Step]) -> None:

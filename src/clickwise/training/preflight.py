@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from clickwise.dialects import Reply
-from clickwise.errors import InputError
 from clickwise.models.footprint import training_bytes
 from clickwise.models.policy import Policy
 from clickwise.rewards import Reward
-from clickwise.rewards.landscape import peaks_outside
+from clickwise.rewards.landscape import is_quick, peaks_outside
 from clickwise.scoring import is_right
 from clickwise.steps import Step
-from clickwise.training.preparation import learnable, starting_policy
+from clickwise.training.preparation import admitted, starting_policy
 from clickwise.training.recipe import Recipe
 
 _FEWEST_PIXELS = 4
@@ -36,6 +35,7 @@ class Count:
 class Preflight:
     image_tokens: dict[str, int]  # of a screenshot: least, median and most
     memory_gb: float  # a rough estimate, for one device
+    left_out: int  # steps without the key elements that the recipe needs
     tiny_targets: Count
     long_replies: Count
     failing_replies: Count
@@ -67,19 +67,15 @@ def preflight(
     recipe: Recipe, reward: Reward | None, steps: Sequence[Step], ranks: int
 ) -> Preflight:
     policy = starting_policy(recipe, outline=True)
-    steps, _ = learnable(steps, recipe, policy)
-    if not steps:
-        raise InputError("none of the steps can be trained on; see clickwise check")
-    for step in steps:
-        policy.require_fit(step, recipe.max_prompt_tokens)
+    given, steps = len(steps), admitted(steps, recipe, policy)
     prompts, images = zip(*map(policy.token_counts, steps), strict=True)
     replies = [(step, reply) for step in steps if (reply := policy.right_reply(step))]
     lengths = [len(policy.chat.reply(reply.text)) for _, reply in replies]
     long = [s for (s, _), n in zip(replies, lengths, strict=True) if n > policy.max_reply_tokens]
     failing = [step for step, reply in replies if not _is_sound(step, reply)]
     outside, mapped = [], []
-    if reward:
-        drawn = random.Random(0).sample(replies, min(len(replies), _MOST_PAID))
+    drawn = random.Random(0).sample(replies, min(len(replies), _MOST_PAID))
+    if reward and drawn and is_quick(*drawn[0], reward):
         failing += [s for s, r in drawn if _is_sound(s, r) and not _pays(reward, s, r)]
         mapped = [(s, r) for s, r in drawn if len(s.action.points) == 1][:_MOST_MAPPED]
         outside = [step for step, reply in mapped if peaks_outside(step, reply, reward)]
@@ -97,6 +93,7 @@ def preflight(
     return Preflight(
         {"least": min(images), "median": median_low(images), "most": max(images)},
         round(size / 1e9, 1),
+        given - len(steps),
         Count.among([step for step in steps if _is_tiny(step, policy)], steps),
         Count.among(long, replies),
         Count.among(failing, replies),

@@ -1,6 +1,5 @@
 """From a recipe to a model that is ready to train, and the steps that it can learn from."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,8 +19,6 @@ from clickwise.training.grpo import Grpo
 from clickwise.training.learner import Learner
 from clickwise.training.recipe import Recipe
 from clickwise.training.sft import Sft
-
-log = logging.getLogger(__name__)
 
 _MODEL_KEYS = ("precision", "dialect", "prompt", "max_pixels", "max_reply_tokens")
 
@@ -60,23 +57,33 @@ def prepare(
     return policy, learner, method
 
 
-def learnable(
-    steps: Sequence[Step], recipe: Recipe, policy: Policy
-) -> tuple[Sequence[Step], dict[str, int]]:
-    """Without unlabelled steps, where the right reply or the reward needs key elements.
+def admitted(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequence[Step]:
+    """The steps to train on. What cannot be trained must fail now, not hours into the run."""
+    if not steps:
+        raise InputError("none of the steps can be trained on; see clickwise check")
+    dialect, is_sft = policy.dialect, recipe.method == "sft"
+    if is_sft and recipe.label_spread and (not dialect.pads_digits or dialect.frame.decimals):
+        raise InputError("label_spread needs the fixed digits of native or uiloop; set it to 0")
+    for step in (steps := _labelled(steps, recipe, policy)):
+        policy.require_fit(step, recipe.max_prompt_tokens)
+        if is_sft:
+            with step.blamed():
+                dialect.target(step, policy.view(step))
+    return steps
 
-    Also counts those that are left out, by reason.
-    """
+
+def _labelled(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequence[Step]:
+    """Without unlabelled steps, where the right reply or the reward needs key elements."""
     lists = policy.dialect.lists_elements
     if not (lists if recipe.method == "sft" else needs_elements(recipe.reward)):
-        return steps, {}
+        return steps
     if not lists:
         raise InputError(f"the {recipe.reward} reward pays for key elements; set dialect=uiloop")
 
     def has_a_target(step: Step) -> bool:  # a question's right reply lists nothing
         return recipe.method == "sft" and (step.is_question or step.elements is not None)
 
-    return with_elements(steps, also=has_a_target)
+    return with_elements(steps, also=has_a_target)[0]
 
 
 def resolved(recipe: Recipe, policy: Policy) -> Recipe:

@@ -43,6 +43,8 @@ class Run:
         if folder.is_file() or (self.recipe() is None and any(folder.glob("[!.]*"))):
             raise InputError(f"{folder} exists and is not a run; choose another --out")
         with locked(folder, "training"):
+            for path in folder.glob("checkpoints/.tmp*"):  # safetensors', if a save was killed
+                path.unlink()
             yield
 
     def recipe(self) -> dict[str, Any] | None:

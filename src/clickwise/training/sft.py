@@ -20,9 +20,6 @@ class Sft:
     def __init__(self, policy: Policy, learner: Learner, recipe: Recipe) -> None:
         self._policy, self._learner, self._recipe = policy, learner, recipe
         self._digits = policy.chat.digits() if recipe.label_spread else []
-        dialect = policy.dialect
-        if self._digits and (not dialect.pads_digits or dialect.frame.decimals):
-            raise InputError("label_spread needs the fixed digits of native or uiloop; set it to 0")
 
     def step(self, batch: Batch) -> Outcome:
         policy, steps = self._policy, batch.steps

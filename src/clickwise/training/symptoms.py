@@ -52,12 +52,14 @@ class Symptoms:
         is_full = len(self._recent) == _WINDOW
         if self._mean("cut_off", 0) > (0.2 if is_full else 0.9):
             yield _CUT_OFF
-        elif self._mean("reward/format", 1) < (0.5 if is_full else 0.05):
+        elif self._mean("well_formed", 1) < (0.5 if is_full else 0.05):
             yield _MALFORMED
         elif is_full and not self._mean("reward/gate", 1):
             yield _GATE_SHUT
         elif is_full and self._mean("flat_groups", 0) > 0.9:
             yield _FLAT
+        if (before := self._recent[0].get("val_before")) is not None:
+            self._best = before, self._mean("reward", 0)  # that of the first few steps
         if (accuracy := line.get("val_accuracy")) is not None:
             now = accuracy, self._mean("reward", 0)
             if self._best and now[0] <= self._best[0] - _FALL and now[1] > self._best[1]:

@@ -1,6 +1,6 @@
 """A run's metrics, sent also to TensorBoard or Weights & Biases."""
 
-import hashlib
+import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -26,8 +26,14 @@ def _tensorboard(folder: Path, done: int) -> Iterator[Track]:
 def _wandb(folder: Path, done: int) -> Iterator[Track]:
     import wandb
 
-    own = hashlib.sha256(bytes(folder.resolve()) + (folder / "recipe.yaml").read_bytes())
-    with wandb.init(dir=folder, name=folder.name, id=own.hexdigest()[:16], resume="allow") as run:
+    record = folder / "wandb-id"
+    if not done or not record.exists():
+        record.write_text(secrets.token_hex(8))
+    try:
+        run = wandb.init(dir=folder, name=folder.name, id=record.read_text(), resume="allow")
+    except wandb.Error as error:
+        raise InputError(f"wandb did not start ({error}); log in, or drop that tracker") from None
+    with run:
         yield lambda number, metrics: run.log(dict(metrics), step=number)
 
 

@@ -22,13 +22,13 @@ _SFT = {
     "model": _MODEL,
     "prompt": "{instruction}",  # a trained model needs no reminder of the format
     "epochs": 2,
-    "learning_rate": 2e-3,
     "label_spread": 0.015,
     "validate_every": 200,
 }
 _GRPO = {"epochs": 0.15, "validate_every": 15, "checkpoint_every": 15, "keep_best": True}
 # The recipe's own rate is for epochs of training, and would not move an adapter in so few steps.
 _UILOOP = {"learning_rate": 2e-5, "warmup_steps": 5, "final_learning_rate_share": 0.1}
+_ADAMW: dict[str, Any] = {"adapter_optimizer": "adamw", "learning_rate": 1e-3}
 _QUICK_SFT = {"epochs": 3, "batch_size": 6, "warmup_steps": 0}
 _QUICK_GRPO = {"max_steps": 2, "batch_size": 2}
 
@@ -39,7 +39,7 @@ class Lesson:
     ending: str  # of its folders' names, so that several lessons can share a demo's folder
     protocol: str
     options: ModelOptions
-    draw_points: bool = False
+    sft: dict[str, Any]  # its own keys of that recipe
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,20 @@ class Stage:
     predicted: list[Step]
 
 
-CLICKS = Lesson("demo:{}", "", "action", {"max_reply_tokens": 16})
+CLICKS = Lesson("demo:{}", "", "action", {"max_reply_tokens": 16}, {"learning_rate": 2e-3})
 FORMS = Lesson(
-    "demo:{}_forms", "-screen-to-action", "action", {"max_reply_tokens": 32}, draw_points=True
+    "demo:{}_forms",
+    "-screen-to-action",
+    "action",
+    {"max_reply_tokens": 32},
+    _ADAMW | {"draw_points": True},
 )
 FORMS_BY_UILOOP = Lesson(
-    "demo:{}_forms", "-uiloop", "ui-comprehension", {"dialect": "uiloop", "max_reply_tokens": 96}
+    "demo:{}_forms",
+    "-uiloop",
+    "ui-comprehension",
+    {"dialect": "uiloop", "max_reply_tokens": 96},
+    _ADAMW,
 )
 
 
@@ -68,8 +76,7 @@ class Course:
 
     def run(self, method: str) -> dict[str, Stage]:
         """SFT, then GRPO. Another method can follow in the same folder, from the same SFT run."""
-        sft: dict[str, Any] = {**_SFT, **_ONE_TILE, **self.lesson.options}
-        sft["draw_points"] = self.lesson.draw_points
+        sft: dict[str, Any] = {**_SFT, **_ONE_TILE, **self.lesson.options, **self.lesson.sft}
         taught = self._stage("sft", f"sft{self.lesson.ending}", sft, _QUICK_SFT)
         grpo = _GRPO | {"model": taught.trained.run} | (_UILOOP if method == "uiloop" else {})
         name = f"grpo{self.lesson.ending}" if method == "default" else f"grpo-{Path(method).stem}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clickwise.data import Findings, Source, examine, overlap, require_pixels, write_steps
+from clickwise.data import Findings, Source, examine, overlap, write_steps
 from clickwise.errors import InputError
 from clickwise.steps import Step
 from clickwise.training.recipe import load_recipe
@@ -45,9 +45,9 @@ def check(
     if not plan:
         return found
     from clickwise.training.preflight import preflight
-    from clickwise.workflows.training import reward_of
+    from clickwise.workflows.training import divide, reward_of
 
-    steps = require_pixels(step for step in source.steps() if not step.unusable)
+    steps, _ = divide([source], None, plan.model_copy(update={"val_share": 0}))
     return replace(found, recipe=preflight(plan, reward_of(plan), steps, ranks=1))
 
 

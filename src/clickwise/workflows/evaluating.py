@@ -58,7 +58,7 @@ def eval(
     source = Source.named(data)
     steps = require_pixels(source.steps())
     trial = replace(trial, protocol=protocol or source.protocol(steps[0]))
-    return evaluate(model, steps, Path(out), trial, options, source.skipped)[1]
+    return evaluate(model, steps, Path(out).expanduser(), trial, options, source.skipped)[1]
 
 
 def evaluate(

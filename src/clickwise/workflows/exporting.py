@@ -8,7 +8,7 @@ from clickwise.errors import InputError
 from clickwise.reporting.card import write_card
 from clickwise.scoring import Result
 from clickwise.training.exhibits import read_exhibits
-from clickwise.workflows.reports import stored
+from clickwise.workflows.reports import named, stored
 
 
 def export(
@@ -25,20 +25,21 @@ def export(
     folder = Path(out).expanduser()
     if folder.is_file() or any(folder.glob("*")):
         raise InputError(f"{out} exists; remove it, or name another folder")
-    results = {
-        Path(each).resolve().name: stored(Path(each).expanduser(), Result) for each in scores
-    }
+    results = {name: stored(path, Result) for name, path in named(scores).items()}
 
     from clickwise.models.merging import save_merged
-    from clickwise.models.weights import load_policy
+    from clickwise.models.weights import load_policy, writing_weights
 
     policy = load_policy(model, device="cpu", precision=precision, fp32_weights=True)
+    own = policy.description() | {"weights": policy.identity(), "zoom": None, "hints": None}
     for name, result in results.items():
-        if (result.method or {}).get("identity") != policy.identity():
-            raise InputError(f"{name} is an evaluation of other weights than {model}; leave it out")
+        method = (result.method or {}) | {"weights": (result.method or {}).get("identity")}
+        for key in ("weights", "dialect", "max_pixels", "zoom", "hints"):
+            if method.get(key) != own[key]:
+                raise InputError(f"{name} was made with other {key} than {model}; leave it out")
     if validated := read_exhibits(Path(model).expanduser())[0]:
         results = {"validation": Result.of(validated)} | results
-    with staged(folder.resolve()) as draft:
+    with staged(folder.resolve()) as draft, writing_weights(folder):
         write_card(draft, folder.resolve().name, policy, results)
         save_merged(policy, draft)
     return folder

@@ -66,7 +66,7 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Reported:
 
     By default it is the folder's report.html or, for several, comparison.html.
     """
-    if not (paths := list(dict.fromkeys(Path(each).expanduser().resolve() for each in folders))):
+    if not (paths := list(named(folders).values())):
         raise InputError("there is nothing to report; name a folder")
     page = Path(out or (paths[0] / "report.html" if len(paths) == 1 else "comparison.html"))
     if page.suffix.lower() != ".html":
@@ -89,6 +89,13 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Reported:
     return Reported(page)
 
 
+def named(folders: Sequence[str | Path]) -> dict[str, Path]:
+    """By as much of each path as tells them apart."""
+    paths = [Path(each).expanduser().resolve() for each in folders]
+    common = os.path.commonpath([path.parent for path in paths] or [Path()])
+    return {path.relative_to(common).as_posix(): path for path in paths}
+
+
 def stored(folder: Path, kind: type[T]) -> T:
     """A folder's result.json."""
     path = folder / "result.json"
@@ -99,8 +106,7 @@ def stored(folder: Path, kind: type[T]) -> T:
 
 
 def _compared(paths: list[Path], page: Path) -> Reported:
-    common = os.path.commonpath([path.parent for path in paths])
-    folders = {path.relative_to(common).as_posix(): Stored.of(path) for path in paths}
+    folders = {name: Stored.of(path) for name, path in named(paths).items()}
     trainings = {name: own.training for name, own in folders.items() if own.training}
     protocol = next(iter(folders.values())).protocol
     stages = _in_common({name: answered(own.predicted) for name, own in folders.items()})

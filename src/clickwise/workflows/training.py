@@ -47,7 +47,7 @@ def train(
     """
     resolved = load_recipe(recipe, (settings or {}) | more_settings)
     reward = reward_of(resolved)
-    folder = Path(out or Path("runs", Path(recipe).stem))
+    folder = Path(out or Path("runs", Path(recipe).stem)).expanduser()
     sources = [Source.named(each) for each in ([data] if isinstance(data, str | Path) else data)]
     steps, held = divide(sources, Source.named(val) if val else None, resolved)
     if reward and needs_elements(resolved.reward):
@@ -65,12 +65,12 @@ def handed_over(
     recipe: str | Path, data: str | Path, settings: dict[str, Any]
 ) -> tuple[Recipe, "Policy", Sequence[Step]]:
     """What another trainer needs: the recipe, its model's outline, and the steps to train on."""
-    from clickwise.training.preparation import learnable, starting_policy
+    from clickwise.training.preparation import admitted, starting_policy
 
     plan = load_recipe(recipe, settings | {"val_share": 0})
     steps, _ = divide([Source.named(data)], None, plan)
     policy = starting_policy(plan, outline=True)
-    return plan, policy, learnable(steps, plan, policy)[0]
+    return plan, policy, admitted(steps, plan, policy)
 
 
 def reward_of(recipe: Recipe) -> Reward | None:

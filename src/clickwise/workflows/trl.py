@@ -23,10 +23,9 @@ def for_trl(recipe: str | Path, data: str | Path, **settings: Any) -> ForTrl:
     plan, policy, steps = handed_over(recipe, data, settings)
     pay = reward_named(plan.reward, plan.reward_options)
 
-    def clickwise(completions: list[Any], step: list[int], **_: Any) -> list[float]:
-        pairs = zip((steps[index] for index in step), completions, strict=True)
-        replies = ((s, policy.dialect.reply(s, x[0]["content"], policy.view(s))) for s, x in pairs)
-        return [pay(*each)["total"] for each in replies]
+    def clickwise(completion_ids: list[list[int]], step: list[int], **_: Any) -> list[float]:
+        pairs = zip((steps[index] for index in step), completion_ids, strict=True)
+        return [pay(own, policy.read(own, tokens))["total"] for own, tokens in pairs]
 
     def filled(rows: dict[str, list[int]]) -> dict[str, Any]:
         own = [steps[index] for index in rows["step"]]

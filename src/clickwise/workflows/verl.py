@@ -10,6 +10,7 @@ from typing import Any
 from clickwise.data.files import staged
 from clickwise.data.rows import step_from_row, step_to_row
 from clickwise.dialects import View, dialect_named
+from clickwise.dialects.frames import RESIZED
 from clickwise.errors import InputError
 from clickwise.rewards import Reward
 from clickwise.steps import Screenshot
@@ -40,11 +41,15 @@ def for_verl(recipe: str | Path, data: str | Path, out: str | Path, **settings: 
                 "step": step_to_row(step) | {"image": str(folder / name)},
                 "view": vars(view),
                 "dialect": policy.settings.dialect,
+                "opened": policy.chat.text([policy.chat.stop]),  # a tag that the template begins
             }
+            image: dict[str, Any] = {"image": str(folder / name)}
+            if policy.dialect.frame is RESIZED:  # verl's own rounding would move the frame
+                image |= {"resized_width": view.seen[0], "resized_height": view.seen[1]}
             yield {
                 "data_source": "clickwise",
                 "prompt": list(map(_as_text, policy.messages(step, None))),
-                "images": [str(folder / name)],
+                "images": [image],
                 "reward_model": {"style": "rule", "ground_truth": json.dumps(truth)},
                 "extra_info": {"index": index},
             }
@@ -67,7 +72,7 @@ def compute_score(
     truth = json.loads(ground_truth)
     step = step_from_row(truth["step"], "", lambda image, _: Screenshot.of(Path(str(image))))
     view = View(*(tuple(truth["view"][key]) for key in ("screen", "seen", "window")))
-    reply = dialect_named(truth["dialect"]).reply(step, solution_str, view)
+    reply = dialect_named(truth["dialect"]).reply(step, truth["opened"] + solution_str, view)
     parts = _reward(reward, json.dumps(dict(options or {})))(step, reply)
     return {"score": parts.pop("total")} | parts
 
