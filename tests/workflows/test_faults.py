@@ -93,7 +93,7 @@ def test_a_cache_entry_with_one_wrong_bit_is_computed_again(qwen, feature_cache)
 def test_running_out_of_memory_names_the_setting(qwen, data, tmp_path, monkeypatch):
     monkeypatch.setattr(TreePolicy, "sample", lambda *_: torch.empty(1 << 60, dtype=torch.uint8))
     with pytest.raises(InputError, match="step 1: out of memory; lower max_pixels"):
-        clickwise.train("lpo", data, tmp_path / "run", model=qwen, **SMALL)
+        clickwise.train("lpo", data, tmp_path / "run", model=qwen, val_share=0, **SMALL)
     with pytest.raises(InputError, match="lower --max-pixels"):
         clickwise.eval(qwen, data, tmp_path / "eval", dialect="native")
 
