@@ -1,6 +1,6 @@
 """Render the screens that `clickwise demo` uses. Needs the `browser` extra and Chromium.
 
-python scripts/build_demo_data.py [clicks] [forms]
+python scripts/build_demo_data.py [clicks] [forms] [more]
 """
 
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 from clickwise.annotation.selectors.offline import key_elements
 from clickwise.browser.chromium import open_page
 from clickwise.browser.miniwob import VIEWPORT, form_screens, labelled_screens
-from clickwise.data import write_steps
+from clickwise.data import Source, write_steps
 
 FOLDER = Path(__file__).parents[1] / "src/clickwise/data/demo"
 FIRST_SEEDS = {"test": 0, "val": 10_000, "train": 20_000}
@@ -47,11 +47,16 @@ def with_key_elements(page, task, seeds):
 SETS = {
     "clicks": ("", labelled_screens, CLICK_TASKS, {"test": 22, "val": 12, "train": 130}),
     "forms": ("_forms", with_key_elements, FORM_TASKS, {"test": 20, "val": 8, "train": 80}),
+    "more": ("_more", labelled_screens, CLICK_TASKS, {"test": 8}),
 }
 
 
 def build(page, ending, screens_of, tasks, sizes):
-    seen = set()
+    # The first two sets share some screens of each split. The last shares none with either.
+    others = [
+        path for path in FOLDER.glob("*.parquet") if "_more" in ending and ending not in path.name
+    ]
+    seen = {step.screenshot.digest for path in others for step in Source.named(path).steps()}
 
     def is_new(steps):
         """Two seeds can draw the same screen, which must not land in two splits."""
@@ -63,7 +68,9 @@ def build(page, ending, screens_of, tasks, sizes):
     for split, size in sizes.items():
         steps = []
         for task in tasks:
-            fresh = filter(is_new, screens_of(page, task, count(FIRST_SEEDS[split])))
+            fresh = filter(
+                is_new, screens_of(page, task, count(FIRST_SEEDS[split] + 5000 * bool(others)))
+            )
             steps += [step for screen in islice(fresh, size) for step in screen]
         write_steps(steps, FOLDER / f"{split}{ending}.parquet")
         print(f"{split}{ending}: {len(steps)} steps on {size * len(tasks)} screens")

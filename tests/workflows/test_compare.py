@@ -7,6 +7,7 @@ from clickwise.data import write_steps
 from clickwise.reporting.comparison import Comparison, Effort, Row
 from clickwise.scoring.paired import paired_interval
 from clickwise.training.study import BUILT_IN, load_study
+from clickwise.workflows.comparing import _Test
 
 
 @pytest.fixture
@@ -41,6 +42,13 @@ def test_a_study_runs_and_takes_another_recipe_without_training_again(study, tmp
     assert second.efforts["ui-r1"] == first.efforts["ui-r1"]
     assert [len(row.by_seed) for row in second.tests["noise"].values()] == [1, 2, 2]
     assert (tmp_path / "out/table.md").read_text() == second.markdown()
+
+
+def test_the_cpu_studies_test_on_a_thousand_different_instructions():
+    for name in ("lpo-cpu", "uiloop-cpu"):
+        [sources] = load_study(name).tests.values()
+        steps = _Test.of(name, sources, []).steps
+        assert len(steps) == len({(s.screenshot.digest, s.instruction) for s in steps}) > 1000
 
 
 def test_faults_are_found_before_any_training(study, tmp_path):

@@ -107,7 +107,11 @@ class _Test:
     @classmethod
     def of(cls, name: str, names: list[str], seen: list[Step]) -> "_Test":
         sources = list(map(Source.named, names))
-        steps = require_pixels(step for source in sources for step in source.steps())
+        steps, asked = list[Step](), set[object]()
+        for source in sources:  # a step that an earlier one has too counts once
+            own = require_pixels(source.steps())
+            steps += [step for step in own if _question(step) not in asked]
+            asked.update(map(_question, own))
         if shared := overlap(seen, steps):
             raise InputError(
                 f"test {name}: {len(shared)} steps share a screenshot or episode with the steps "
@@ -136,6 +140,10 @@ class _Test:
         out, protocol = folder / "tests" / self.name / place, protocol_named(self.protocol)
         predicted, _ = evaluate(model, self.steps, out, Trial(self.protocol), {})
         return [protocol.of_step(step).value for step in predicted]
+
+
+def _question(step: Step) -> object:
+    return step.screenshot.source and step.screenshot.digest, step.instruction, step.history
 
 
 def _validated(run: Trained) -> float:

@@ -2,7 +2,7 @@
 data: [demo:train, demo:train_forms]
 val: demo:val
 tests:
-  screens: [demo:test, demo:test_forms]
+  screens: [demo:test, demo:test_forms, demo:test_more]
 start: {extends: sft-small, adapter_optimizer: adamw, epochs: 1, label_spread: 0, draw_points: false}
 settings:
   adapter_optimizer: muon

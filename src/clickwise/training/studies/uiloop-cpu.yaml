@@ -2,7 +2,7 @@
 data: [demo:train_forms]
 val: demo:val_forms
 tests:
-  screens: [demo:test_forms, demo:test]
+  screens: [demo:test_forms, demo:test, demo:test_more]
 start:
   extends: sft-small
   adapter_optimizer: adamw
