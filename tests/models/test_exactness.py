@@ -124,7 +124,7 @@ def test_sampled_tokens_follow_the_stock_distribution(model):
     """Each token is the one that its uniform draw picks from the stock model's probabilities."""
     policy, oracle = policies.frozen(model), stock.load(model)
     groups = policy.sample(STEPS[:3], Sampling(4, 0.3, 5), [3, 4, 5])
-    draws = torch.rand((3, 4, 5), generator=torch.Generator().manual_seed(3))
+    draws = [torch.rand((4, 5), generator=torch.Generator().manual_seed(n)) for n in (3, 4, 5)]
     assert any(a[0] == b[0] and a != b for group in groups for a in group for b in group)
     for step, group, own in zip(STEPS, groups, draws, strict=False):
         for reply, uniforms in zip(group, own, strict=True):

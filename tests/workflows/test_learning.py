@@ -62,9 +62,8 @@ def test_the_demo_goes_through_every_stage(tmp_path):
         )
     assert result["stages"]["sft"]["parsed"]["value"] > result["stages"]["base"]["parsed"]["value"]
     assert result["blind"]["accuracy"]["hits"] > 0
-    assert (tmp_path / "report.html").read_text().count('"verdict"') == 3 * metrics["accuracy"][
-        "total"
-    ]
+    drawn = (tmp_path / "report.html").read_text().count('"verdict"')
+    assert drawn == 4 * metrics["accuracy"]["total"]  # blind too
 
 
 def test_the_uiloop_demo_adds_a_baseline_a_plain_model_and_the_study(tmp_path):

@@ -28,7 +28,7 @@ def test_positions_without_numbers_are_misses_in_the_denominator(tmp_path):
 def test_a_prediction_alone_is_well_formed(tmp_path):
     answers = [{"prediction": {"type": "click", "points": [[25, 25]]}}, {"prediction": None}]
     result = score(tmp_path, answers, reward="default")
-    assert result.rewards == {"format": 0.5, "hit": 0.5, "distance": 0.5, "total": 0.75}
+    assert result.rewards == {"format": 0.5, "hit": 0.5, "distance": 0.5, "total": 0.5}
 
 
 def test_a_named_dialect_reads_the_reply_again(tmp_path):

@@ -7,7 +7,10 @@ from statistics import fmean
 _WINDOW = 10  # training steps
 _FALL = 0.05  # of validation accuracy, beyond what a few hundred steps would show by chance
 
-_CUT_OFF = "over a fifth of the replies are cut off before they end; raise max_reply_tokens"
+_CUT_OFF = (
+    "over a fifth of the replies are cut off before they end; raise max_reply_tokens or, if the "
+    "model rambles, run sft in this dialect first"
+)
 _MALFORMED = (
     "most replies are not well formed, so few can be preferred; the model has not learnt this "
     "dialect, so run sft in it first"
