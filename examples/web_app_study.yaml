@@ -1,4 +1,4 @@
-# The main rows of lpo-cpu, on what `collect --out train.jsonl --held-out test.jsonl` wrote.
+# Three rows of lpo-cpu, on what `collect --out train.jsonl --held-out test.jsonl` wrote.
 data: [train.jsonl]
 tests:
   held-out-pages: [test.jsonl]
@@ -15,4 +15,3 @@ recipes:
   default: {}
   sft: {learning_rate: 3.0e-4, epochs: 0.35, batch_size: 16, label_spread: 0.003, draw_points: true}
   lpo: {}
-  gui-r1: {group_size: 8}
