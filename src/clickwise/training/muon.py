@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024): momentum, orthogonalised, so that every direction moves alike.
+"""Muon: momentum, orthogonalised, so that every direction moves alike.
 
 torch's own takes one matrix at a time, and an adapter has hundreds of small ones.
 """
@@ -13,7 +13,7 @@ from torch import Tensor
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 5
-_ADAMW_RMS = 0.2  # of an update, so that the two take like learning rates (arXiv 2502.16982)
+_ADAMW_RMS = 0.2  # of an update, so that the two take like learning rates
 
 
 class Muon(torch.optim.Optimizer):
