@@ -36,9 +36,10 @@ def template(turn, image, end, cue):
     )
 
 
-def tokenizer(specials, **options):
-    """The first special token ends a turn."""
+def tokenizer(specials, size=0, **options):
+    """The first special token ends a turn. Numbered words fill it up to `size`."""
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    alphabet += [f"w{number}" for number in range(size - len(alphabet) - len(specials) - 1)]
     core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
@@ -82,9 +83,9 @@ def smolvlm2():
     return smolvlm(second=True)
 
 
-def _qwen(family, vision, images, cue=CUE, **text):
+def qwen_family(family, vision, images, cue=CUE, vocabulary=0, tied=False, **text):
     names = ["im_end", "im_start", "vision_start", "vision_end", "image_pad", "video_pad"]
-    words = tokenizer([f"<|{name}|>" for name in [*names, "box_start", "box_end"]])
+    words = tokenizer([f"<|{name}|>" for name in [*names, "box_start", "box_end"]], vocabulary)
     ids = {name: words.convert_tokens_to_ids(f"<|{name}|>") for name in names}
     image = "<|vision_start|><|image_pad|><|vision_end|>"
     chat = template("<|im_start|>{{ m.role + '\n' }}", image, "<|im_end|>", cue)
@@ -96,6 +97,7 @@ def _qwen(family, vision, images, cue=CUE, **text):
         video_token_id=ids["video_pad"],
         vision_start_token_id=ids["vision_start"],
         vision_end_token_id=ids["vision_end"],
+        tie_word_embeddings=tied,
     )
     videos = tf.Qwen3VLVideoProcessor() if family == "Qwen3VL" else tf.Qwen2VLVideoProcessor()
     processor = getattr(tf, f"{family}Processor")(
@@ -105,20 +107,20 @@ def _qwen(family, vision, images, cue=CUE, **text):
 
 
 def qwen2():
-    return _qwen("Qwen2VL", {"depth": 1, "embed_dim": 16, "hidden_size": 32}, QWEN2_IMAGES)
+    return qwen_family("Qwen2VL", {"depth": 1, "embed_dim": 16, "hidden_size": 32}, QWEN2_IMAGES)
 
 
 def qwen(cue=CUE):
     """Qwen2.5-VL."""
     vision = QWEN_TOWER | {"depth": 1, "fullatt_block_indexes": [0], "initializer_range": 0.02}
-    return _qwen("Qwen2_5_VL", vision, QWEN2_IMAGES, cue)
+    return qwen_family("Qwen2_5_VL", vision, QWEN2_IMAGES, cue)
 
 
 def qwen3():
     """Two of its three layers take deepstack features."""
     vision = {"depth": 2, "deepstack_visual_indexes": [0, 1], "num_position_embeddings": 16}
     images = {"size": {"shortest_edge": 4096, "longest_edge": 16_777_216}, "patch_size": 16}
-    return _qwen("Qwen3VL", QWEN_TOWER | vision, images, head_dim=8, num_hidden_layers=3)
+    return qwen_family("Qwen3VL", QWEN_TOWER | vision, images, head_dim=8, num_hidden_layers=3)
 
 
 def ovis2():

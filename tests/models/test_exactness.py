@@ -59,7 +59,7 @@ def test_trees_cut_into_many_blocks_and_logit_chunks(architecture, plain, monkey
     monkeypatch.setattr(attention_kernels, "fused_attention_is_slow", lambda *_: plain)
     monkeypatch.setattr(attention_kernels, "_FEWEST_PLAIN_SCORES", 0)
     monkeypatch.setattr(attention, "_BLOCK", 7)
-    monkeypatch.setitem(decoder._LOGITS_AT_ONCE, "cpu", 1500)
+    monkeypatch.setitem(decoder._LOGITS_AT_ONCE, "cpu", (2500, 900))
     policy = policies.trainable(architecture, rank=0)
     groups = [[policy.chat.reply(text) for text in group] for group in REPLIES]
     compare(policy, stock.load(architecture), STEPS, groups)
@@ -91,9 +91,9 @@ def test_deepstack_features_matter(tiny_model):
     """Or the tests above would pass without them."""
     policy = policies.frozen(tiny_model("qwen3"))
     inputs = STEPS[:1], [[policy.chat.reply("back()")]]
-    features, whole = policy.vision.features(WIDE), policy.log_probs(*inputs)
+    features, whole = policy.vision.features([WIDE])[0], policy.log_probs(*inputs)
     assert features.shape[1] == 3 * 32
-    policy.vision.features = lambda _: features[:, :32]
+    policy.vision.features = lambda _: [features[:, :32]]
     assert (policy.log_probs(*inputs) - whole).abs().max() > 1e-2
 
 

@@ -15,29 +15,29 @@ def count_encodings(policy):
 
 
 def test_features_are_computed_once_across_policies(model):
-    first = policies.frozen(model).vision.features(made.noise())
+    first = policies.frozen(model).vision.features([made.noise()])[0]
     again = policies.frozen(model)
     calls = count_encodings(again)
-    assert torch.equal(again.vision.features(made.noise()), first)
+    assert torch.equal(again.vision.features([made.noise()])[0], first)
     assert not calls
 
 
 def test_the_key_covers_pixels_preprocessing_and_weights(model, feature_cache):
-    policies.frozen(model).vision.features(made.noise())
-    policies.frozen(model).vision.features(made.noise(seed=1))
-    policies.frozen(model, max_pixels=4096).vision.features(made.noise())
+    policies.frozen(model).vision.features([made.noise()])
+    policies.frozen(model).vision.features([made.noise(seed=1)])
+    policies.frozen(model, max_pixels=4096).vision.features([made.noise()])
     changed = policies.frozen(model)
     next(changed.vision.tower.parameters()).data += 1
-    changed.vision.features(made.noise())
+    changed.vision.features([made.noise()])
     assert len(list(feature_cache.iterdir())) == 4
 
 
 def test_a_damaged_entry_is_computed_again(model, feature_cache):
     vision = policies.frozen(model).vision
-    features = vision.features(made.noise())
+    features = vision.features([made.noise()])[0]
     [entry] = feature_cache.iterdir()
     entry.write_bytes(entry.read_bytes()[:-9])
-    assert torch.equal(vision.features(made.noise()), features)
+    assert torch.equal(vision.features([made.noise()])[0], features)
 
 
 def test_the_cache_stays_within_its_limit(tmp_path):

@@ -82,12 +82,12 @@ def test_a_full_disk_spares_the_last_checkpoint(qwen, data, tmp_path):
 
 def test_a_cache_entry_with_one_wrong_bit_is_computed_again(qwen, feature_cache):
     vision = clickwise.load(qwen, dialect="native").vision
-    right = vision.features(made.noise())
+    right = vision.features([made.noise()])[0]
     [entry] = feature_cache.iterdir()
     content = bytearray(entry.read_bytes())
     content[-20] ^= 64
     entry.write_bytes(content)
-    assert vision.features(made.noise()).equal(right)
+    assert vision.features([made.noise()])[0].equal(right)
 
 
 def test_running_out_of_memory_names_the_setting(qwen, data, tmp_path, monkeypatch):

@@ -14,7 +14,8 @@ from clickwise.models.tree import Tree
 IMPLEMENTATION = "clickwise_tree"
 _BLOCK = 512  # queries under one mask
 
-# (layer, queries, keys, values, scale) to outputs. All are [1, heads, tokens, head width].
+# From (layer, queries, keys, values, scale), in [1, heads, tokens, head width], to outputs in
+# [1, tokens, heads, head width].
 Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 
 
@@ -23,8 +24,9 @@ def _attention(
 ) -> tuple[Tensor, None]:
     """The decoder hands `attend` down as a keyword, which activation checkpointing keeps."""
     attend: Attend = context["attend"]
-    query, key = query.to(value.dtype), key.to(value.dtype)  # rotary tables may be in fp32
-    return attend(module.layer_idx, query, key, value, context["scaling"]).transpose(1, 2), None
+    if query.dtype != value.dtype:  # rotary tables may be in fp32
+        query, key = query.to(value.dtype), key.to(value.dtype)
+    return attend(module.layer_idx, query, key, value, context["scaling"]), None
 
 
 AttentionInterface.register(IMPLEMENTATION, _attention)
@@ -50,13 +52,14 @@ class PackedAttention:
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
     ) -> Tensor:
         outputs = []
-        per_tree = (each.split(self._sizes, dim=2) for each in (query, key, value))
-        for blocks, queries, keys, values in zip(self._blocks, *per_tree, strict=True):
+        sizes = [*self._sizes, query.shape[2] - sum(self._sizes)]  # the rest is padding
+        per_tree = [each.split(sizes, dim=2) for each in (query, key, value)]
+        for blocks, queries, keys, values in zip(self._blocks, *per_tree, strict=False):
             per_block = queries.split([block.queries for block in blocks], dim=2)
             for block, own in zip(blocks, per_block, strict=True):
                 seen = keys[:, :, block.keys], values[:, :, block.keys]
                 outputs.append(masked_attention(own, *seen, block.mask, scale).transpose(1, 2))
-        return torch.cat(outputs, dim=1).transpose(1, 2)
+        return torch.cat([*outputs, per_tree[0][-1].transpose(1, 2)], dim=1)
 
 
 def _blocks(tree: Tree, device: torch.device, dtype: torch.dtype) -> list[_Block]:

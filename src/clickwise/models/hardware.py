@@ -11,7 +11,7 @@ import torch
 
 from clickwise.errors import InputError, choose
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -58,6 +58,14 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and usable
 
 
+def has_room_for_a_copy(device: torch.device, dtype: torch.dtype, module: torch.nn.Module) -> bool:
+    """Judged by a GPU's whole memory and not by what is free, so that runs repeat."""
+    size = dtype.itemsize * sum(weight.numel() for weight in module.parameters())
+    return (
+        device.type == "cuda" and size < torch.cuda.get_device_properties(device).total_memory / 5
+    )
+
+
 @cache
 def fused_attention_is_slow(device: torch.device, dtype: torch.dtype) -> bool:
     """Without AMX, torch's fused CPU attention gains nothing from bf16, though matmul does."""
@@ -76,9 +84,9 @@ def tune_process(device: torch.device) -> None:
         return
     # oneDNN and torch each keep the kernels of 1,024 shapes, at about 0.5 MB a shape.
     for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache_size, "320")
+        os.environ.setdefault(cache_size, "160")
     if platform.libc_ver()[0] == "glibc":
         # By default glibc hands large tensors back to the kernel, and each layer faults them in.
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 1 << 30)

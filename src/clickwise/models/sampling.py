@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from clickwise.models.attention_kernels import additive, masked_attention
 from clickwise.models.decoder import Decoder, starts
+from clickwise.models.key_cache import KeyCache
 from clickwise.models.tree import Tree
 
 
@@ -48,13 +48,13 @@ def grow(
             rows = list(range(len(tips) * sampling.count, (len(tips) + 1) * sampling.count))
             tips.append(_Tip(index, column, tree.trunk.next_position + len(path) - 1, rows))
             last_nodes.append(start + path[-1])
-    cache = _Cache(decoder, trees)
+    cache = KeyCache(decoder, trees)
     hidden = decoder.run_trees(trees, cache.prefill)[last_nodes]
     axes = trees[0].trunk.positions.shape[:-1]
 
     replies: list[list[int]] = [[] for _ in draws]
     for length in range(sampling.max_tokens):
-        logits = decoder.logits(hidden)
+        logits = decoder.logits(hidden).float()
         if length < sampling.min_tokens:
             logits[:, stop] = -torch.inf
         chosen = _choose(logits, tips, sampling.temperature, draws[:, length])
@@ -63,10 +63,10 @@ def grow(
         tips = _extend(tips, chosen, stop, len(trees))
         if not tips or length + 1 == sampling.max_tokens:
             break
-        cache.advance(tips)
-        inputs = decoder.embed(torch.tensor([tip.token for tip in tips]))
-        positions = torch.tensor([tip.position for tip in tips]).expand(*axes, -1)
-        hidden = decoder.run(inputs, positions, cache.decode)
+        cache.advance([(tip.tree, tip.column, tip.parent) for tip in tips])
+        tokens, positions = torch.tensor([(tip.token, tip.position) for tip in tips]).T
+        with torch.inference_mode():
+            hidden = decoder.run(decoder.embed(tokens), positions.expand(*axes, -1), cache.decode)
     return replies
 
 
@@ -101,71 +101,3 @@ def _extend(tips: list[_Tip], chosen: dict[int, int], stop: int, trees: int) -> 
             )
             columns[tip.tree] += 1
     return grown
-
-
-class _Cache:
-    """Keys and values as [trees, heads, slots, head width], and which slots each tip sees."""
-
-    def __init__(self, decoder: Decoder, trees: Sequence[Tree]) -> None:
-        self._device, self._dtype = decoder.device, decoder.dtype
-        self._packed = decoder.attention(trees)
-        self._sizes = [len(tree) for tree in trees]
-        self._layers: dict[int, list[Tensor]] = {}
-        shape = len(trees), max(len(tree.paths) for tree in trees), max(self._sizes)
-        visible = torch.zeros(shape, dtype=torch.bool)  # [trees, tips, slots]
-        for own, tree in zip(visible, trees, strict=True):
-            last = torch.tensor([path[-1] for path in tree.paths])
-            own[: len(last), : len(tree)] = tree.sees(last, torch.arange(len(tree)))
-        self._visible = visible.to(self._device)
-
-    def prefill(
-        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
-    ) -> Tensor:
-        self._layers[layer] = [
-            pad_sequence(list(each[0].transpose(0, 1).split(self._sizes)), True).transpose(1, 2)
-            for each in (key, value)
-        ]
-        return self._packed(layer, query, key, value, scale)
-
-    def advance(self, tips: list[_Tip]) -> None:
-        """Give each tree as many new slots as the bushiest one has tips."""
-        trees, width = len(self._sizes), max(tip.column for tip in tips) + 1
-        places = torch.tensor([tip.tree * width + tip.column for tip in tips], device=self._device)
-        numbered = torch.tensor(list(enumerate(tip.parent for tip in tips)), device=self._device)
-        sources, parents = numbered.new_zeros(trees * width, 2).index_copy(0, places, numbered).T
-        every_tree = torch.arange(trees, device=self._device)[:, None]
-        inherited = self._visible[every_tree, parents.view(trees, width)]
-        own = torch.eye(width, dtype=torch.bool, device=self._device).expand(trees, -1, -1)
-        self._visible = torch.cat([inherited, own], dim=2)
-        # Where no tree is short of tips, the flat order is already the padded one.
-        self._padding = None if len(tips) == trees * width else (sources, places)
-        self._mask: Tensor | None = None
-
-    def decode(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-        trees, width, used = self._visible.shape
-        heads, size = key.shape[1], key.shape[3]
-        groups = query.shape[1] // heads
-        if self._mask is None:
-            self._mask = additive(self._visible, self._dtype).repeat_interleave(groups, 1)[:, None]
-
-        def padded(states: Tensor) -> Tensor:
-            flat = states[0].transpose(0, 1)  # [tips, heads, head width]
-            flat = flat.index_select(0, self._padding[0]) if self._padding else flat
-            return flat.reshape(trees, width, heads, -1).transpose(1, 2)
-
-        stores = self._layers[layer]
-        for index, new in enumerate((key, value)):
-            if stores[index].shape[2] < used:
-                more = used - min(self._sizes) + 16 * width
-                room = stores[index].new_empty(trees, heads, more, size)
-                stores[index] = torch.cat([stores[index], room], dim=2)
-            stores[index][:, :, used - width : used] = padded(new)
-        # The query heads that share a key head become extra rows, so keys are read once.
-        rows = padded(query).reshape(trees, heads, width * groups, size)
-        keys, values = (store[:, :, :used] for store in stores)
-        output = masked_attention(rows, keys, values, self._mask, scale)
-        flat = (
-            output.reshape(trees, heads, width, -1).transpose(1, 2).reshape(trees * width, -1, size)
-        )
-        flat = flat.index_select(0, self._padding[1]) if self._padding else flat
-        return flat.transpose(0, 1)[None]

@@ -11,7 +11,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from torch.utils.checkpoint import checkpoint
 
 from clickwise.models.identity import hub_revision
-from clickwise.models.linear import streamline_adapters
+from clickwise.models.lean_layers import streamline_adapters
 from clickwise.models.policy import Policy
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from clickwise.dialects import View
 from clickwise.models.architectures import ARCHITECTURES
 from clickwise.models.decoder import Decoder, starts
-from clickwise.models.linear import PackedLinears
+from clickwise.models.lean_layers import streamline_blocks
+from clickwise.models.merged_layers import MergedLinears
 from clickwise.models.policy import Policy, Tokens
 from clickwise.models.sampling import Sampling, grow
 from clickwise.models.settings import Settings
@@ -44,9 +45,10 @@ class TreePolicy(Policy):
         self._architecture = ARCHITECTURES[self.stock.config.model_type]
         if settings.max_pixels:
             self._architecture.limit_pixels(processor, settings.max_pixels)
+        streamline_blocks(self.stock)
         self.vision = Vision(self.stock, processor, dtype)
         self.decoder = Decoder(self.stock, self.vision, dtype)
-        self._packed = PackedLinears(self.decoder.layers, self.device, dtype)
+        self._merged = MergedLinears(self.decoder.layers, self.decoder.head, dtype)
 
     def view(self, query: Query) -> View:
         return self.vision.trunk(query.screenshot.size).view
@@ -76,7 +78,7 @@ class TreePolicy(Policy):
             own.uniform_(generator=torch.Generator().manual_seed(seed))
         groups: list[list[Tokens]] = [[] for _ in queries]
         prompts = [self.prompt(query) for query in queries]
-        with self._packed.in_use():
+        with self._merged.in_use():
             for pack in _even_packs(prompts, sampling.count * sampling.max_tokens):
                 trees, places = self._trees([(prompts[index], []) for index in pack])
                 order = [index for _, index in sorted(zip(places, pack, strict=True))]

@@ -1,7 +1,9 @@
 """A screenshot as the model takes it in: the trunk of its tree, and its image features."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -17,6 +19,9 @@ from clickwise.models.attention_kernels import BY_HEAD
 from clickwise.models.feature_cache import FeatureCache
 from clickwise.models.hardware import fused_attention_is_slow
 from clickwise.steps import Screenshot, Size
+
+_THREADS = 8
+_NO_CORES_TO_SPARE = ("cpu",)
 
 
 @dataclass(frozen=True)
@@ -58,19 +63,33 @@ class Vision:
         self.trained = any(weight.requires_grad for weight in self.tower.parameters())
         self.trunk = lru_cache(maxsize=4096)(self._trunk)  # of the image alone
 
-    def features(self, screenshot: Screenshot) -> Tensor:
-        """[image tokens, width]"""
-        if self.trained:
-            return self._encode(screenshot)
-        key = f"{self._fingerprint}-{screenshot.digest}"
-        if (features := self._cache.get(key)) is None:
-            with torch.no_grad():
-                features = self._encode(screenshot)
+    def features(self, screenshots: Sequence[Screenshot]) -> list[Tensor]:
+        """[image tokens, width] for each. While a GPU encodes one, threads prepare the next."""
+        keys = [None if self.trained else f"{self._fingerprint}-{s.digest}" for s in screenshots]
+        with ThreadPoolExecutor(_THREADS) as threads:
+            each: Any = map if self._model.device.type in _NO_CORES_TO_SPARE else threads.map
+            prepared = each(self._prepared, screenshots, keys)
+            return list(map(self._encoded, screenshots, keys, prepared))
+
+    def _prepared(self, screenshot: Screenshot, key: str | None) -> Any:
+        """Its features if they are cached, or else the tower's inputs."""
+        if key and (features := self._cache.get(key)) is not None:
+            return features
+        with _explained(image := screenshot.pixels()):
+            return self._processor.image_processor(images=[[image]], return_tensors="pt")
+
+    def _encoded(self, screenshot: Screenshot, key: str | None, prepared: Any) -> Tensor:
+        if isinstance(prepared, Tensor):
+            return prepared.to(self._model.device)
+        prepared["input_ids"] = self.trunk(screenshot.size).tokens[None]
+        features = self._architecture.features(self._model, prepared.to(self._model.device))
+        if key:
             self._cache.put(key, features)
-        return features.to(self._model.device)
+        return features
 
     def _trunk(self, size: Size) -> Trunk:
-        inputs = self._process(Image.new("RGB", size))
+        blank, text = Image.new("RGB", size), self._processor.image_token
+        inputs = process(self._processor, text, blank, add_special_tokens=False)
         tokens = inputs["input_ids"][0]
         seen, (columns, rows) = self._architecture.grid(self._processor, size)
         replaced = torch.tensor(self._architecture.feature_tokens(self._model.config))
@@ -79,15 +98,6 @@ class Vision:
             self._architecture.positions(self._model, inputs),
             torch.isin(tokens, replaced).nonzero()[:, 0],
             View(size, seen, (size[0] / columns, size[1] / rows)),
-        )
-
-    def _encode(self, screenshot: Screenshot) -> Tensor:
-        inputs = self._process(screenshot.pixels()).to(self._model.device)
-        return self._architecture.features(self._model, inputs)
-
-    def _process(self, image: Image.Image) -> Any:
-        return process(
-            self._processor, self._processor.image_token, image, add_special_tokens=False
         )
 
     @cached_property
@@ -100,8 +110,14 @@ class Vision:
 
 
 def process(processor: Any, text: str, image: Image.Image, **options: bool) -> Any:
-    try:
+    with _explained(image):
         return processor(text=[text], images=[[image]], return_tensors="pt", **options)
+
+
+@contextmanager
+def _explained(image: Image.Image) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise InputError(
             f"the model cannot take a {image.width}x{image.height} image ({error}); crop it"

@@ -19,7 +19,7 @@ from clickwise.errors import InputError
 from clickwise.models.architectures import ARCHITECTURES
 from clickwise.models.hardware import pick_device, pick_dtype, tune_process
 from clickwise.models.identity import base_identity
-from clickwise.models.linear import streamline_adapters
+from clickwise.models.lean_layers import streamline_adapters
 from clickwise.models.policy import Policy
 from clickwise.models.settings import FILE, Settings, unknown_dialect
 from clickwise.models.tree_policy import TreePolicy

@@ -8,6 +8,7 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
+from clickwise.models.lean_layers import without_blank_adapters
 from clickwise.models.policy import Policy, Tokens
 from clickwise.models.sampling import Sampling
 from clickwise.rewards import Reward, mean_parts
@@ -40,7 +41,7 @@ class _MicroBatch:
 class Grpo:
     def __init__(self, policy: Policy, learner: Learner, recipe: Recipe, reward: Reward) -> None:
         self._policy, self._learner, self._recipe, self._reward = policy, learner, recipe, reward
-        self._reference = learner.snapshot() if recipe.beta else None  # the starting model
+        self._reference = without_blank_adapters(learner.snapshot()) if recipe.beta else None
         self._sampling = Sampling(
             recipe.group_size,
             recipe.temperature,

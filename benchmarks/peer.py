@@ -1,0 +1,40 @@
+"""The stock model and settings that the peers share."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from cases import LORA_RANK, Case
+from peft import LoraConfig
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from clickwise.models.architectures import ARCHITECTURES
+from clickwise.models.hardware import pick_device, pick_dtype
+
+
+def stock(case: Case, padding_side: str = "left") -> tuple[Any, Any]:
+    """The model and its processor, at clickwise's precision and image size."""
+    device = pick_device()
+    model = AutoModelForImageTextToText.from_pretrained(case.weights(), dtype=pick_dtype(device))
+    processor = AutoProcessor.from_pretrained(case.weights(), padding_side=padding_side)
+    ARCHITECTURES[model.config.model_type].limit_pixels(processor, case.max_pixels)
+    return model.to(device), processor
+
+
+def adapter(model: Any) -> LoraConfig:
+    decoder = next(name for name, each in model.named_modules() if each is model.get_decoder())
+    return LoraConfig(r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules=rf"{decoder}\..*_proj")
+
+
+def trainer_settings(model: Any, folder: Path, checkpointing: bool = False) -> dict[str, Any]:
+    return {
+        "output_dir": str(folder),
+        "bf16": model.dtype == torch.bfloat16,
+        "use_cpu": model.device.type == "cpu",
+        "gradient_checkpointing": checkpointing,  # on by default, and slower
+        "optim": "adamw_torch_fused",
+        "logging_steps": 1,
+        "save_strategy": "no",
+        "report_to": "none",
+        "disable_tqdm": True,
+    }

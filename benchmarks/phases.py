@@ -1,0 +1,132 @@
+"""Where a GRPO step's time goes, and how far each phase is from what this machine can do.
+
+    python benchmarks/phases.py [CASE...]
+
+A phase's limit is its matrix arithmetic at the rate of one large product. For decoding, it is the
+weights and keys that each token reads, at the rate of one plain pass over memory.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from cases import CASES, Case
+from measuring import apart, now
+from torch.utils.flop_counter import FlopCounterMode
+
+from clickwise.models.hardware import pick_device, pick_dtype
+from clickwise.training.schedule import Schedule
+
+TIMED = 3
+_aten, _mkldnn = torch.ops.aten, torch.ops.mkldnn
+
+
+def _attention(queries, keys, causal: bool) -> int:
+    return 4 * torch.Size(queries).numel() * keys[2] // (1 + causal)
+
+
+_UNKNOWN_TO_TORCH = {
+    _mkldnn._linear_pointwise: lambda x, *_, out_shape, **__: 2 * x[-1] * out_shape.numel(),
+    _aten.addmm_: lambda _, x, y, **__: 2 * x.numel() * y[1],
+    _aten._scaled_dot_product_flash_attention_for_cpu: (
+        lambda q, k, v, dropout=0, causal=False, **_: _attention(q, k, causal)
+    ),
+    _aten._scaled_dot_product_flash_attention_for_cpu_backward: (
+        lambda _, q, k, v, out, lse, dropout, causal, **__: 2 * _attention(q, k, causal)
+    ),
+}
+
+
+class Phases:
+    """Shares out a growing count, of seconds or of operations, to the innermost phase."""
+
+    def __init__(self, policy: Any, grpo: Any, learner: Any) -> None:
+        self._open = ["other"]
+        self.count(now)
+        for owner, method, phase in (
+            (policy.vision, "features", "vision"),
+            (policy, "sample", "merging"),
+            (policy.decoder, "run_trees", "prefill"),
+            (sys.modules[type(policy).__module__], "grow", "decoding"),
+            (grpo, "learn", "reference"),
+            (learner, "accumulate", "update"),
+            (learner, "update", "other"),
+        ):
+            setattr(owner, method, self._within(phase, getattr(owner, method)))
+
+    def count(self, meter: Callable[[], float]) -> Counter:
+        self._meter, self._last, self._totals = meter, meter(), Counter()
+        return self._totals
+
+    def settle(self) -> None:
+        reading = self._meter()
+        self._totals[self._open[-1]] += reading - self._last
+        self._last = reading
+
+    def _within(self, phase: str, method: Callable) -> Callable:
+        def wrapped(*arguments: Any, **keywords: Any) -> Any:
+            self.settle()
+            is_part = phase == "prefill" and self._open[-1] != "decoding"
+            self._open.append(self._open[-1] if is_part else phase)
+            try:
+                return method(*arguments, **keywords)
+            finally:
+                self.settle()
+                self._open.pop()
+
+        return wrapped
+
+
+def machine() -> tuple[float, float]:
+    """Operations a second, and bytes a second."""
+    device = pick_device()
+    side = 2048 if device.type == "cpu" else 8192
+    square = torch.randn(side, side, dtype=pick_dtype(device), device=device)
+    memory = torch.ones(1 << 28, device=device)
+
+    def fastest(work: Callable) -> float:
+        return min(-now() + (work(), now())[1] for _ in range(10))
+
+    return 2 * side**3 / fastest(lambda: square @ square.T), memory.nbytes / fastest(memory.sum)
+
+
+def decoding_bytes(case: Case, policy: Any, prompt_tokens: int) -> int:
+    config, layers = policy.stock.config.get_text_config(), policy.decoder.layers.layers
+    weights = sum(each.numel() for each in layers.parameters() if not each.requires_grad)
+    key_width = config.hidden_size // config.num_attention_heads * config.num_key_value_heads
+    keys = 2 * len(layers) * key_width * (prompt_tokens + case.group_size * case.reply_tokens // 2)
+    read = weights + policy.decoder.head.weight.numel() + keys
+    return (case.reply_tokens - 1) * read * policy.dtype.itemsize
+
+
+def profile(_: Path, case: Case, arithmetic: float, bandwidth: float) -> list[float]:
+    recipe, policy, learner, grpo = case.grpo()
+    steps = case.steps(TIMED + 2)
+    for step in steps if case.warm else ():
+        policy.vision.features([step.screenshot])
+    schedule, phases = Schedule(steps, recipe), Phases(policy, grpo, learner)
+    with FlopCounterMode(display=False, custom_mapping=_UNKNOWN_TO_TORCH) as counter:
+        operations = phases.count(counter.get_total_flops)
+        grpo.step(schedule.batch(1))
+    limits = {phase: count / arithmetic for phase, count in operations.items()}
+    limits["decoding"] = decoding_bytes(case, policy, policy.token_counts(steps[0])[0]) / bandwidth
+    grpo.step(schedule.batch(2))
+    seconds = phases.count(now)
+    for number in range(TIMED):
+        grpo.step(schedule.batch(3 + number))
+    phases.settle()
+    for phase in ("vision", "merging", "prefill", "decoding", "reference", "update", "other"):
+        own, limit = seconds[phase] / TIMED, limits.get(phase) * (phase not in ("merging", "other"))
+        print(f"  {phase:10}{own:7.3f} s" + (f"{own / limit:6.1f}x its limit" if limit else ""))
+    return [seconds.total() / TIMED]
+
+
+if __name__ == "__main__":
+    arithmetic, bandwidth = machine()
+    print(f"{arithmetic / 1e9:,.0f} GFLOPS, {bandwidth / 1e9:,.0f} GB/s", flush=True)
+    for name in sys.argv[1:] or [name for name, case in CASES.items() if not case.needs_gpu]:
+        CASES[name].weights()
+        apart(name, profile, CASES[name], arithmetic, bandwidth)

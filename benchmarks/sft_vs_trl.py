@@ -1,0 +1,86 @@
+"""Time three epochs of SFT in clickwise and in TRL, with four instructions a screenshot.
+
+python benchmarks/sft_vs_trl.py [SCREENSHOTS]
+"""
+
+import sys
+from pathlib import Path
+
+from cases import LORA_RANK, SMOLVLM
+from measuring import apart, at_its_best, compared, now, summary
+
+from clickwise.dialects import DIALECTS, View
+from clickwise.steps import Step
+
+EPOCHS, BATCH, LEARNING_RATE = 3, 16, 1e-4
+
+
+def time_clickwise(folder: Path, steps: list[Step]) -> list[float]:
+    from clickwise.training.preparation import prepare
+    from clickwise.training.recipe import load_recipe
+    from clickwise.training.run import Run
+    from clickwise.training.schedule import Schedule
+
+    settings = {
+        "epochs": EPOCHS,
+        "batch_size": BATCH,
+        "learning_rate": LEARNING_RATE,
+        "adapter_optimizer": "adamw",
+        "lora_rank": LORA_RANK,
+    }
+    recipe = load_recipe("sft", SMOLVLM.settings() | settings)
+    _, _, sft = prepare(recipe, None)
+    schedule, run, losses = Schedule(steps, recipe), Run(folder), []
+    start = now()
+    for number in range(1, schedule.length + 1):
+        run.log(number, outcome := sft.step(schedule.batch(number)))
+        losses.append(outcome.metrics["loss"])
+    return checked(now() - start, steps, losses)
+
+
+def time_trl(folder: Path, steps: list[Step], micro_batch: int) -> list[float]:
+    import peer
+    from datasets import Dataset
+    from trl import SFTConfig, SFTTrainer
+
+    def row(step: Step) -> dict:
+        reply = DIALECTS["native"].target(step, View(step.screenshot.size, (512, 512)))
+        return {
+            "prompt": [{"role": "user", "content": step.instruction}],
+            "completion": [{"role": "assistant", "content": reply}],
+            "image": step.screenshot.pixels(),
+        }
+
+    model, processor = peer.stock(SMOLVLM, "right")
+    config = SFTConfig(
+        num_train_epochs=EPOCHS,
+        per_device_train_batch_size=micro_batch,
+        gradient_accumulation_steps=BATCH // micro_batch,
+        learning_rate=LEARNING_RATE,
+        max_length=None,
+        **peer.trainer_settings(model, folder),
+    )
+    trainer = SFTTrainer(
+        model,
+        config,
+        train_dataset=Dataset.from_list([row(step) for step in steps]),
+        processing_class=processor,
+        peft_config=peer.adapter(model),
+    )
+    start = now()
+    trainer.train()
+    losses = [line["loss"] for line in trainer.state.log_history if "loss" in line]
+    return checked(now() - start, steps, losses)
+
+
+def checked(seconds: float, steps: list[Step], losses: list[float]) -> list[float]:
+    if len(losses) != EPOCHS * -(-len(steps) // BATCH) or losses[-1] >= losses[0]:
+        raise RuntimeError(f"unequal work, or nothing learnt: losses of {losses}")
+    return [seconds]
+
+
+if __name__ == "__main__":
+    steps = SMOLVLM.steps(int(sys.argv[1]) if sys.argv[1:] else 8, each=4)
+    ours = apart("clickwise", time_clickwise, steps)
+    trl = at_its_best("TRL", (1, 2, 4, 8, 16), time_trl, steps)
+    print(summary("SFT", "TRL", compared(ours, trl)))
