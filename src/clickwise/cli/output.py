@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from clickwise.workflows.demonstration import Demonstration
     from clickwise.workflows.live_folder import Ran
 
+_MOST_PROBLEMS = 20
+
 
 def printable(text: str) -> str:
     """With control characters spelt out, so that they cannot steer the terminal."""
@@ -101,7 +103,9 @@ def print_findings(found: "Checked", as_json: bool) -> None:
             print(f"{count:8}  of the steps have no key elements, and the recipe leaves them out")
         print(found.recipe.summary())
     warnings = [f"Warning: {each}" for each in found.recipe.warnings()] if found.recipe else []
-    print("\n".join(map(printable, warnings + found.problems)) or "No problems.")
+    print("\n".join(map(printable, warnings + found.problems[:_MOST_PROBLEMS])) or "No problems.")
+    if rest := found.problems[_MOST_PROBLEMS:]:
+        print(f"--json lists {len(rest):,} more.")
 
 
 def print_annotation(result: "Annotated", as_json: bool) -> None:

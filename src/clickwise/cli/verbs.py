@@ -91,7 +91,7 @@ def check(
     found = clickwise.check(data, recipe=recipe, test=test, settings=overrides(settings, model))
     print_findings(found, as_json)
     if found.problems:
-        raise InputError(f"{len(found.problems)} problem(s) listed; the first: {found.problems[0]}")
+        raise InputError(f"{len(found.problems)} problem(s); the first: {found.problems[0]}")
 
 
 @app.command(epilog=_example("convert demo:val steps.jsonl"))

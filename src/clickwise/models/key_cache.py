@@ -73,7 +73,8 @@ class KeyCache:
         self._new[2 * layer + 1].copy_(value.view(shape))
         # The query heads that share a key head become extra rows, so keys are read once.
         rows = query.view(-1, trees, tips, width).transpose(0, 1).reshape(trees, heads, -1, width)
-        output = masked_attention(rows, *self._seen[2 * layer : 2 * layer + 2], self._mask, scale)
+        keys, values = self._seen[2 * layer : 2 * layer + 2]
+        output = masked_attention(rows, keys, values, self._mask, scale)
         per_tip = output.view(trees, heads, -1, tips, width).permute(0, 3, 1, 2, 4)
         flat = per_tip.reshape(1, trees * tips, -1, width)
         return flat.index_select(1, self._padding[1]) if self._padding else flat

@@ -50,7 +50,7 @@ def adapter_of(layer: Any) -> tuple[Tensor, Tensor, float]:
 
 def without_blank_adapters(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """A new adapter adds nothing. At rank 0 it takes no time or memory either."""
-    blank = {}
+    blank: dict[str, Tensor] = {}
     for name, up in weights.items():
         if name.endswith("lora_B.default.weight") and not up.any():
             down = name.replace("lora_B", "lora_A")

@@ -24,16 +24,17 @@ class Tree:
         self._ends: list[int] = []
         path: list[int] = []
         previous: list[int] = []
+        first = end = len(trunk)
         for index in sorted(range(len(texts)), key=texts.__getitem__):
             text = texts[index]
             shared = _common_length(previous, text)
-            path = path[:shared] + list(range(len(self), len(self) + len(text) - shared))
+            start, end = end, end + len(text) - shared
+            path = path[:shared] + list(range(start, end))
             self._tokens += text[shared:]
             self._depths += range(shared, len(text))
-            self._ends += [0] * (len(text) - shared)
-            end = len(self)
-            for node in path:
-                self._ends[node - len(trunk)] = end
+            self._ends += [end] * (end - start)
+            for node in path[:shared]:
+                self._ends[node - first] = end
             self.paths[index], previous = path, text
 
     def __len__(self) -> int:

@@ -1,0 +1,125 @@
+"""Time each verb's command on a small made-up input, and on one ten times larger.
+
+    python benchmarks/verbs.py [VERB...]
+
+The model is tiny and random, so the figures are those of everything around it. Screenshots are
+640x360, with ten steps on each.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+TESTS = Path(__file__).parents[1] / "tests"
+SHORT = "max_reply_tokens=16 prompt={instruction} max_pixels=4096"
+
+
+@cache
+def steps(count: int) -> str:
+    chance = random.Random(count)
+    with Path(name := f"steps-{count}.jsonl").open("w", encoding="utf-8") as file:
+        for screen in range(count // 10):
+            image, path = Image.new("RGB", (640, 360), "white"), f"shots/{count}-{screen}.png"
+            for index in range(10):
+                x, y = chance.randrange(560), chance.randrange(330)
+                ImageDraw.Draw(image).rectangle(box := [x, y, x + 80, y + 30], "silver", "black")
+                row = {
+                    "id": f"{screen}-{index}",
+                    "image": path,
+                    "instruction": f'Click "Item {index}"',
+                    "action": {"type": "click", "points": [[x + 40, y + 15]]},
+                    "targets": [{"box": box}],
+                    "candidates": [{"box": box, "function": f"Item {index}"}],
+                    "reply": f"click({chance.randrange(1000)},{chance.randrange(1000)})",
+                }
+                file.write(json.dumps(row) + "\n")
+            image.save(path, compress_level=1)
+    return name
+
+
+def site(pages: int) -> str:
+    Path(name := f"site-{pages}").mkdir()
+    for page in range(pages):
+        buttons = "".join(f"<button>Action {page}.{index}</button>" for index in range(20))
+        Path(name, f"{page or 'index'}.html").write_text(
+            buttons + f'<a href="{(page + 1) % pages or "index"}.html">Next</a>'
+        )
+    return name
+
+
+def study(seeds: int) -> str:
+    settings = {"max_steps": 2, "max_reply_tokens": 16, "max_pixels": 4096}
+    plan = {"data": [steps(100)], "tests": {"test": [steps(50)]}, "settings": settings}
+    plan |= {"model": "tiny", "seeds": list(range(seeds)), "recipes": {"sft": {}}}
+    Path(name := f"study-{seeds}.yaml").write_text(json.dumps(plan))
+    return name
+
+
+def commands(verb: str) -> Iterator[tuple[str, str]]:
+    """A size in words, and the command."""
+    for scale in (1, 10):
+        many, some, few = 10_000 * scale, 1000 * scale, 200 * scale
+        match verb:
+            case "--help":
+                yield from [("", verb)] * (scale == 1)
+            case "parse":
+                reply = f"<think>{'a' * some}</think>click(1,2)"
+                yield f"{some:,} characters", f"parse {reply} --size 640x360"
+            case "check" | "score":
+                yield f"{many:,} steps", f"{verb} {steps(many)}"
+            case "convert":
+                yield f"{many:,} steps", f"convert {steps(many)} {many}.parquet"
+            case "annotate":
+                yield (
+                    f"{some:,} steps",
+                    f"annotate {steps(some)} --detector data --out {some}.jsonl",
+                )
+            case "train":
+                data = f"--data {steps(few)} --model tiny --out run-{scale}"
+                yield f"{few:,} steps", f"train sft {data} epochs=1 {SHORT}"
+            case "eval":
+                options = f"--out eval-{scale} --max-reply-tokens 16 --max-pixels 4096"
+                yield f"{some:,} steps", f"eval tiny {steps(some)} {options}"
+            case "report":  # after eval
+                yield f"{some:,} steps", f"report eval-{scale}"
+            case "export":  # after train
+                yield from [("", "export run-1 exported")] * (scale == 1)
+            case "compare":
+                yield f"{scale} seeds", f"compare {study(scale)} --out study-{scale}"
+            case "collect":
+                yield f"{3 * scale} pages", f"collect {site(3 * scale)} --out site-{scale}.jsonl"
+
+
+def timed(command: str) -> tuple[float, int]:
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as output:
+        arguments = [sys.executable, "-m", "clickwise", *command.split()]
+        process = subprocess.Popen(arguments, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            output.seek(0)
+            sys.exit(output.read().decode())
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+if __name__ == "__main__":
+    every = "--help parse check score convert annotate train export eval report compare collect"
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ["CLICKWISE_CACHE"] = f"{folder}/cache"
+        Path("shots").mkdir()
+        build = f"import tiny; tiny.save(tiny.smolvlm, {folder + '/tiny'!r})"
+        subprocess.run([sys.executable, "-c", build], cwd=TESTS, check=True, capture_output=True)
+        for verb in sys.argv[1:] or every.split():
+            for size, command in commands(verb):
+                seconds, peak = timed(command)
+                print(f"{verb:9}{size:>18}{seconds:8.1f} s{peak / 1e6:7.0f} MB", flush=True)
