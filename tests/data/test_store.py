@@ -103,6 +103,9 @@ def test_regions_alone_give_the_points(tmp_path):
         ({"image": "../elsewhere.png"}, "?root="),
         ({"instruction": "\ud83d"}, "surrogate"),
         ({"candidates": [{"box": [0, 0, 1, 1], "name": "\ud83d"}]}, "surrogate"),
+        ({"alternatives": [{"type": "type", "text": "\ud83d"}]}, "surrogate"),
+        ({"tags": {"\ud83d": "web"}}, "surrogate"),
+        ({"unusable": "\ud83d"}, "surrogate"),
         ({"version": 2}, "upgrade"),
     ],
 )

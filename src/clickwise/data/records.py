@@ -1,5 +1,6 @@
 """What a reader yields, and the checks that every reader applies to a step."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -78,23 +79,19 @@ def validated(step: Step) -> Step:
             raise InputError(f"point [{x:g}, {y:g}] {hint}")
     if not (step.instruction or "").strip():
         raise InputError("the instruction is empty; say what to do")
-    texts = [
-        step.instruction,
-        step.goal or "",
-        step.id or "",
-        step.episode or "",
-        *step.history,
-        *step.choices,
-        *step.answers,
-    ]
-    texts += [*step.tags.values(), *(each.text or "" for each in (step.action, *step.then))]
-    for each in (*(step.elements or ()), *(step.candidates or ())):
-        texts += filter(None, (each.function, each.usage, each.role, each.name, each.label))
-        texts += filter(None, (each.detector, each.selector))
     try:
-        "".join(texts).encode()
+        "".join(_texts(step)).encode()
     except UnicodeEncodeError:
         raise InputError(
             "some text holds half of a character (a lone surrogate); remove it"
         ) from None
     return step
+
+
+def _texts(step: Step) -> Iterator[str]:
+    yield from filter(None, (step.instruction, step.goal, step.id, step.episode, step.unusable))
+    yield from (*step.history, *step.choices, *step.answers, *step.tags, *step.tags.values())
+    yield from (action.text or "" for action in (step.action, *step.alternatives, *step.then))
+    for each in (*(step.elements or ()), *(step.candidates or ())):
+        yield from filter(None, (each.function, each.usage, each.role, each.name, each.label))
+        yield from filter(None, (each.detector, each.selector))
