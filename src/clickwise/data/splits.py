@@ -49,7 +49,7 @@ def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], 
         if len(held) + len(cluster) <= min(held_out, len(steps) - 1):
             held.update(cluster)
     if held_out and not held and len(clusters) > 1:
-        held = set(sorted(clusters, key=len)[0])
+        held = set(min(clusters, key=len))
     return (
         [step for index, step in enumerate(steps) if index not in held],
         [step for index, step in enumerate(steps) if index in held],
@@ -63,10 +63,9 @@ def overlap(train: Iterable[Step], held: Iterable[Step]) -> list[Step]:
 
 
 def _links(step: Step) -> list[tuple[str, str]]:
+    screenshots = [("screenshot", step.screenshot.digest)] if step.screenshot.source else []
     episodes = [("episode", step.episode)] if step.episode else []
-    return (
-        [("screenshot", step.screenshot.digest), *episodes] if step.screenshot.source else episodes
-    )
+    return screenshots + episodes
 
 
 def digest(steps: Iterable[Step]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from clickwise.data import jsonl
 from clickwise.data.records import Fault, Record, image_path
 from clickwise.data.rows import step_from_row
 from clickwise.errors import InputError
@@ -16,9 +17,7 @@ from clickwise.steps import Screenshot, Size, Step
 def read_native(path: Path, *, root: Path | None = None) -> Iterator[Record]:
     """`root` is a folder, other than the file's own, that its images may be in."""
     allowed = (root or path.parent).resolve()
-
-    is_json = path.suffix.lower() == ".json"
-    hint = "; or if this is a public format, name it as FORMAT:LOCATION" if is_json else ""
+    hint = "; or if this is a public format, name it as FORMAT:LOCATION" if _is_json(path) else ""
 
     @lru_cache(maxsize=64)  # steps on one screenshot then share its bytes and its digest
     def find(image: str | bytes, size: Size | None) -> Screenshot:
@@ -38,8 +37,7 @@ def read_native(path: Path, *, root: Path | None = None) -> Iterator[Record]:
 
 def read_rows(path: Path) -> Iterator[tuple[str, Any] | Fault]:
     """Each row as JSON would give it, with its place."""
-    is_json = path.suffix.lower() == ".json"
-    return _codec(path.with_suffix(".jsonl") if is_json else path).read_rows(path)
+    return jsonl.read_rows(path) if _is_json(path) else _codec(path).read_rows(path)
 
 
 def write_steps(steps: Iterable[Step], path: Path) -> None:
@@ -49,6 +47,11 @@ def write_steps(steps: Iterable[Step], path: Path) -> None:
 
 def require_native(path: Path) -> None:
     _codec(path)
+
+
+def _is_json(path: Path) -> bool:
+    """Such a file is read, as an array or as lines, but never written."""
+    return path.suffix.lower() == ".json"
 
 
 def _codec(path: Path) -> ModuleType:
