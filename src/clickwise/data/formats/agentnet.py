@@ -28,9 +28,8 @@ _FOLDERS = ("images", "ubuntu_images", "win_mac_images")
 
 def read_agentnet(location: Location) -> Iterator[Record]:
     names = location.find("*.json", "*.jsonl")
-    for name in [
-        each for each in names if each.rpartition("/")[2].startswith("agentnet_")
-    ] or names:
+    published = [name for name in names if name.rpartition("/")[2].startswith("agentnet_")]
+    for name in published or names:
         path = location.path(name)
         own = [folder for folder in _FOLDERS if folder.removesuffix("images") in name]
         images = Images(location, name, *own[::-1], *_FOLDERS)

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -32,23 +32,26 @@ def read_guiact(
     for own, name in [pick(location, "subset", subset, subsets)] if subset else subsets.items():
         make = partial(_step, labels={"subset": own, "split": split})
         path, table = location.path(name), re.sub(r"(?i)data\.json$", "images.parquet", name)
-        if not location.has(table):
+        if location.has(table):
+            yield from _with_images(array(path), location, table, make)
+        else:
             yield from convert(array(path), make)
-            continue
-        # The table is the large one, so it is read once and the steps follow its order.
-        waiting = defaultdict(list)
-        for origin, row in array(path):
-            waiting[str(row.get("image_id") if isinstance(row, dict) else None)].append(
-                (origin, row)
-            )
-        for _, image in table_rows(location.path(table)):
-            key = next((image[index] for index in _INDEXES if index in image), None)
-            yield from convert(waiting.pop(str(key), ()), partial(make, image=image))
-        for key, left in waiting.items():
-            yield from (
-                Fault(origin, f"image {key!r} is not in {table}; get both again")
-                for origin, _ in left
-            )
+
+
+def _with_images(
+    placed: Iterable[tuple[str, Any]], location: Location, table: str, make: Callable[..., Step]
+) -> Iterator[Record]:
+    """The table is the large one, so it is read once and the steps follow its order."""
+    waiting = defaultdict(list)
+    for origin, row in placed:
+        key = row.get("image_id") if isinstance(row, dict) else None
+        waiting[str(key)].append((origin, row))
+    for _, image in table_rows(location.path(table)):
+        key = next((image[index] for index in _INDEXES if index in image), None)
+        yield from convert(waiting.pop(str(key), ()), partial(make, image=image))
+    for key, left in waiting.items():
+        for origin, _ in left:
+            yield Fault(origin, f"image {key!r} is not in {table}; get both again")
 
 
 def _step(row: Row, labels: dict[str, str], image: Row | None = None) -> Step:

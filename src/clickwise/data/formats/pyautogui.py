@@ -31,10 +31,9 @@ def calls(script: str) -> Iterator[Call]:
         raise InexpressibleError("the script is not a list of plain calls") from None
 
 
-def actions(
-    script: Iterable[Call], scale: Point = (1, 1), pointer: Point | None = None
-) -> Iterator[Action]:
+def actions(script: Iterable[Call], scale: Point = (1, 1)) -> Iterator[Action]:
     """One for each call. A click with no position, or a drag, starts where the pointer is."""
+    pointer: Point | None = None
     for call in script:
         action = _action(call, scale, pointer)
         pointer = action.points[-1] if action.points else pointer

@@ -24,18 +24,17 @@ def pro_step(row: Row, images: Images, boxes: str) -> Step:
     screenshot = images.screenshot(row["img_filename"], row["img_size"])
     labels = tags(row, "ui_type", "group", "platform", "application", split="test")
     action, values, instruction = Action("click"), row["bbox"], row["instruction"]
-    targets: tuple[Region, ...] = ()
-    if row.get("application") != "osworld-g":
-        targets = (box(values, boxes, screenshot.size),)
-    else:
+    is_osworld = row.get("application") == "osworld-g"
+    if is_osworld:
         labels.pop("ui_type", None)  # there, a list of every control near the target
         instruction = instruction or NO_INSTRUCTION  # one row of the refined set
-        if not any(values):
-            action = Action("refuse")
-        elif len(values) > 4:
-            targets = (_mended_polygon(values),)
-        else:
-            targets = (box(values, boxes, screenshot.size),)
+    targets: tuple[Region, ...] = ()
+    if is_osworld and not any(values):
+        action = Action("refuse")
+    elif is_osworld and len(values) > 4:
+        targets = (_mended_polygon(values),)
+    else:
+        targets = (box(values, boxes, screenshot.size),)
     name = tags(row, "id").get("id")
     return Step(screenshot, instruction, action, id=name, targets=targets, tags=labels)
 

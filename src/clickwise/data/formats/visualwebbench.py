@@ -75,8 +75,9 @@ def _read_task(location: Location, names: list[str], task: str, wording: str) ->
 
 
 def _shown(value: object) -> str:
-    is_box = isinstance(value, list) and all(isinstance(each, float) for each in value)
-    return str([round(each, 3) for each in value] if is_box and isinstance(value, list) else value)
+    if isinstance(value, list) and all(isinstance(each, float) for each in value):  # a box
+        return str([round(each, 3) for each in value])
+    return str(value)
 
 
 def _wording(path: Path) -> dict[str, str]:
