@@ -159,10 +159,10 @@ def _moved(action: Action, move: Callable[[Point, View], Point], view: View) -> 
 def _placed(
     elements: Sequence[Element] | None, move: Callable[[Point, View], Point], view: View
 ) -> tuple[Element, ...] | None:
-    for each in elements or ():
-        _require_whole(each.function, each.usage)
     if elements is None:
         return None
+    for each in elements:
+        _require_whole(each.function, each.usage)
     return tuple(
         replace(each, box=(*move(each.box[:2], view), *move(each.box[2:], view)))
         for each in elements

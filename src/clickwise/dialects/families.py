@@ -86,10 +86,12 @@ def in_own_frame(name: str, own: str | None) -> str:
     spoken = dialect_named(own)
     if spoken.lists_elements:
         return own
-    frames = (
-        f"@{key}" for key, frame in FRAMES.items() if frame is spoken.frame is not THOUSANDTHS
-    )
-    return "".join(["uiloop", *frames]) + "@yx" * spoken.y_first
+    parts = ["uiloop"]
+    if spoken.frame is not THOUSANDTHS:
+        parts += (key for key, frame in FRAMES.items() if frame is spoken.frame)
+    if spoken.y_first:
+        parts.append("yx")
+    return "@".join(parts)
 
 
 def published_dialect(model: str) -> str | None:

@@ -33,11 +33,11 @@ class Layout(NamedTuple):
 
     def messages(self, image: object, fill: Callable[[str], str] = str) -> list[dict[str, Any]]:
         """In the form of chat templates and endpoints, which differ only in the image's part."""
-        before, after = ([{"type": "text", "text": fill(t)}] if t else [] for t in self[1:])
-        system = [{"type": "text", "text": fill(self.system or "")}]
-        return [{"role": "system", "content": system}] * bool(self.system) + [
-            {"role": "user", "content": [*before, image, *after]}
-        ]
+        system, before, after = (
+            [{"type": "text", "text": fill(text)}] if text else [] for text in self
+        )
+        user = {"role": "user", "content": [*before, image, *after]}
+        return [{"role": "system", "content": system}, user] if system else [user]
 
 
 def render_prompt(text: str, query: Query, extent: Size = (1000, 1000)) -> str:

@@ -46,8 +46,7 @@ _SCROLLS = {
 
 
 def write(actions: Sequence[Action], frame: Frame) -> str:
-    calls = ({"name": "computer_use", "arguments": arguments(each, frame)} for each in actions)
-    return "\n".join(f"<tool_call>\n{dumps(call)}\n</tool_call>" for call in calls)
+    return "\n".join(_call(action, frame) for action in actions)
 
 
 def read(text: str, frame: Frame) -> Parsed:
@@ -57,11 +56,12 @@ def read(text: str, frame: Frame) -> Parsed:
     return Parsed.of(actions_in(answer[max(0, answer.find("<tool_call>")) :]), error)
 
 
-def dumps(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _call(action: Action, frame: Frame) -> str:
+    call = {"name": "computer_use", "arguments": _arguments(action, frame)}
+    return f"<tool_call>\n{json.dumps(call, ensure_ascii=False)}\n</tool_call>"
 
 
-def arguments(action: Action, frame: Frame) -> dict[str, Any]:
+def _arguments(action: Action, frame: Frame) -> dict[str, Any]:
     named: dict[str, Any] = {"action": _NAMES.get(action.type, action.type)}
     for key, point in zip(("coordinate", "coordinate2"), action.points, strict=False):
         named[key] = [json.loads(frame.spell(value)) for value in point]
