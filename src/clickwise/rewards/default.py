@@ -8,7 +8,7 @@ from annotated_types import Gt
 
 from clickwise.dialects import Reply
 from clickwise.scoring import POINT_RADIUS, is_right, matches_but_for_points, right_actions
-from clickwise.scoring.judge import regions_for
+from clickwise.scoring.judge import point_reach, regions_for
 from clickwise.steps import Action, Point, Step
 
 
@@ -26,7 +26,7 @@ def default(
 
 def _nearness(step: Step, gold: Action, action: Action, radius: float) -> float:
     """1 at a target's centre, a half at one width or height from it, and never quite 0."""
-    diameter = 2 * radius * math.hypot(*step.screenshot.size)
+    diameter = 2 * point_reach(step, radius)
 
     def gap(index: int, point: Point) -> float:
         gaps = [

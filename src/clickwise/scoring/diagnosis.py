@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from clickwise.dialects import DIALECTS, Dialect, View, dialect_named
 from clickwise.dialects.frames import FRAMES, RESIZED, THOUSANDTHS
-from clickwise.scoring.judge import POINT_RADIUS
+from clickwise.scoring.judge import point_reach
 from clickwise.steps import BOX_LAYOUTS, Action, Point, Prediction, Region, Step
 
 _SAMPLE = 200
@@ -151,8 +151,7 @@ def _point(action: Action | None) -> Point | None:
 def _on_target(step: Step, point: Point) -> bool:
     if step.targets:
         return any(target.contains(point) and not target.banned for target in step.targets)
-    reach = POINT_RADIUS * math.hypot(*step.screenshot.size)
-    return math.dist(point, step.action.points[0]) <= reach
+    return math.dist(point, step.action.points[0]) <= point_reach(step)
 
 
 def _near_middle(step: Step, point: Point) -> bool:

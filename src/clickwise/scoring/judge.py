@@ -2,7 +2,7 @@
 
 import math
 
-from clickwise.steps import Action, Point, Region, Step, chord
+from clickwise.steps import Action, Region, Step, chord
 
 POINT_RADIUS = 0.02  # of the screenshot's diagonal, where the label is only a point
 
@@ -13,7 +13,7 @@ def is_right(step: Step, action: Action | None, radius: float = POINT_RADIUS) ->
         return False
     action = action.without_stray_points()
     return any(
-        matches_but_for_points(gold, action) and points_are_right(step, gold, action, radius)
+        matches_but_for_points(gold, action) and _points_are_right(step, gold, action, radius)
         for gold in right_actions(step)
     )
 
@@ -37,17 +37,19 @@ def plain_argument(action: Action) -> str:
     return chord(text) if action.type == "key" else text
 
 
-def points_are_right(step: Step, gold: Action, action: Action, radius: float) -> bool:
-    if len(gold.points) != len(action.points):
-        return False
-    reach = radius * math.hypot(*step.screenshot.size)
+def point_reach(step: Step, radius: float = POINT_RADIUS) -> float:
+    """How far from a label that is only a point a hit may land, in pixels."""
+    return radius * math.hypot(*step.screenshot.size)
+
+
+def _points_are_right(step: Step, gold: Action, action: Action, radius: float) -> bool:
     for index, point in enumerate(action.points):
         if any(target.banned and target.contains(point) for target in step.targets):
             return False
         if regions := regions_for(step, gold, index):
             if not any(region.contains(point) for region in regions):
                 return False
-        elif math.dist(point, gold.points[index]) > reach:
+        elif math.dist(point, gold.points[index]) > point_reach(step, radius):
             return False
     return True
 
@@ -58,5 +60,5 @@ def regions_for(step: Step, gold: Action, index: int) -> list[Region]:
     if gold is step.action and len(gold.points) == 1:
         return regions
     # An unranked target may belong to the other end of a drag, or to another right action.
-    point: Point = gold.points[index]
+    point = gold.points[index]
     return [r for r in regions if r.contains(point) or (r.rank and gold is step.action)]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from clickwise.scoring.judge import POINT_RADIUS, plain_argument
+from clickwise.scoring.judge import plain_argument, point_reach
 from clickwise.scoring.metrics import Metric, Scores
 from clickwise.scoring.texts import character_bleu
 from clickwise.steps import Action, Point, Region, Step, keys_of
@@ -49,5 +49,5 @@ def _box_of(step: Step, point: Point) -> tuple[float, float, float, float]:
     regions = [*step.targets, *(Region(each.box) for each in step.own_candidates)]
     if holding := [region for region in regions if region.contains(point)]:
         return min(holding, key=lambda region: math.dist(region.centre, point)).bounds
-    reach = POINT_RADIUS * math.hypot(*step.screenshot.size)
+    reach = point_reach(step)
     return point[0] - reach, point[1] - reach, point[0] + reach, point[1] + reach

@@ -16,9 +16,9 @@ def gesture(step: Step) -> Action | None:
     return action
 
 
-def apart(step: Step, action: Action | None, size: Size | None = None) -> float:
+def apart(step: Step, action: Action, size: Size | None = None) -> float:
     """From the gold point, with each axis divided by its own side of the screen, or of `size`."""
-    if action is None or not action.points or not step.action.points:
+    if not action.points or not step.action.points:
         return math.inf
     (x, y), (gold_x, gold_y) = action.points[0], step.action.points[0]
     width, height = size or step.screenshot.size

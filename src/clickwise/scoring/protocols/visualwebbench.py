@@ -45,9 +45,8 @@ def _rouge_score(task: str, steps: Sequence[Step], kind: str) -> Metric:
     def f_score(said: str, answer: str) -> float:
         if wrapped := _WRAPPED.match(said):
             said = wrapped[1] or wrapped[2] or ""
-        if (task == "element_ocr" and len(said) == 1) or not (
-            said.strip(". ") and answer.strip(". ")
-        ):
+        is_blank = not said.strip(". ") or not answer.strip(". ")
+        if is_blank or (task == "element_ocr" and len(said) == 1):
             return 0.0
         texts = (" ".join(text.split(" ")[:_MOST_WORDS]) for text in (said, answer))
         return rouge.get_scores(*texts)[0][kind]["f"]
