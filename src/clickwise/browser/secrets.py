@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 from urllib.parse import quote, quote_plus, unquote
 
-from clickwise.browser.addresses import MASK
+from clickwise.browser.addresses import MASK, public
 from clickwise.errors import InputError
-from clickwise.steps import Step
+from clickwise.steps import Action, Query, Step
+
+Q = TypeVar("Q", bound=Query)
 
 PASSWORD = "${PASSWORD}"
 SECRET_NAME = re.compile("pass|secret|token|key|auth|session|jwt", re.IGNORECASE)
@@ -69,12 +72,20 @@ class Secrets:
     def are_in(self, text: str) -> bool:
         return self.hidden(text) != text
 
+    def redacted(self, text: str) -> str:
+        """As it may be written down: with no known secret, and nothing that looks like a token."""
+        return public(self.hidden(text))
+
+    def is_public(self, text: str) -> bool:
+        return self.redacted(text) == text
+
     def hidden_in(self, step: Step) -> Step:
         """A password may be learnt only after the steps that mention it."""
-        text = step.action.text
-        return replace(
-            step,
-            instruction=self.hidden(step.instruction),
-            history=tuple(map(self.hidden, step.history)),
-            action=replace(step.action, text=text and self.hidden(text)),
-        )
+        return replace(self.hidden_in_query(step), action=self.hidden_in_action(step.action))
+
+    def hidden_in_query(self, query: Q) -> Q:
+        history = tuple(map(self.hidden, query.history))
+        return replace(query, instruction=self.hidden(query.instruction), history=history)
+
+    def hidden_in_action(self, action: Action) -> Action:
+        return replace(action, text=action.text and self.hidden(action.text))

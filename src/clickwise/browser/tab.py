@@ -119,7 +119,10 @@ class Tab:
 
     def address(self, url: str | None = None) -> str:
         """The path of the page, as it may be written down."""
-        return public(self.hidden(path_of(url or self.page.url)))
+        return self.redacted(path_of(url or self.page.url))
+
+    def redacted(self, text: str) -> str:
+        return public(self.hidden(text))
 
     def hidden(self, text: str) -> str:
         return self.secrets.hidden(text) if self.secrets else text

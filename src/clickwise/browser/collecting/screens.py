@@ -52,7 +52,7 @@ def look(page: Page, secrets: Secrets, folder: Path) -> Screen | None:
             image.write_bytes(picture.screenshot.encoded()[0])
             return Screen(
                 image,
-                public(secrets.hidden(path_of(page.url))),
+                secrets.redacted(path_of(page.url)),
                 tuple(_without_secrets(each, secrets) for each in controls),
                 public(picture.text),
                 tuple(page.evaluate(script("scroll"), None)),
@@ -61,14 +61,12 @@ def look(page: Page, secrets: Secrets, folder: Path) -> Screen | None:
 
 
 def _without_secrets(control: Control, secrets: Secrets) -> Control:
-    def is_safe(text: str) -> bool:
-        return public(secrets.hidden(text)) == text
-
     captions = (each.text for each in (control.label, control.section) if each)
-    if not all(map(is_safe, (control.name, *captions))):
+    if not all(map(secrets.is_public, (control.name, *captions))):
         return Control(control.role, MASK, away=control.away)
     link = control.leads_to and hashlib.sha256(control.leads_to.encode()).hexdigest()[:16]
-    return replace(control, leads_to=link, options=tuple(filter(is_safe, control.options)))
+    options = tuple(filter(secrets.is_public, control.options))
+    return replace(control, leads_to=link, options=options)
 
 
 def distinct(screens: Iterable[Screen]) -> list[Screen]:

@@ -16,7 +16,6 @@ from clickwise.browser.addresses import (
     origin,
     page_of,
     path_of,
-    public,
 )
 from clickwise.browser.chromium import Chromium, PageError
 from clickwise.browser.collecting.screens import Screen, look
@@ -74,8 +73,8 @@ class Visitor:
         for request, count in guard.blocked.items():
             visit.blocked[secrets.hidden(request)] += count
         steps = [path_of(route.url), *(name for _, name in route.clicks)]
-        visit.name = public(secrets.hidden(" > ".join(steps)))
-        visit.has_tokens = any(public(secrets.hidden(each)) != each for each in visit.links)
+        visit.name = secrets.redacted(" > ".join(steps))
+        visit.has_tokens = not all(map(secrets.is_public, visit.links))
         return visit
 
     def _explore(self, tab: Tab, route: Route, secrets: Secrets, visit: Visit) -> None:
@@ -130,7 +129,7 @@ class Visitor:
                 continue  # a script gives it its meaning, if it has one
             address = path_of(url) if origin(url) == origin(route.url) else url
             if reason := self._objection(url, link):
-                visit.skipped[public(secrets.hidden(address))] = reason
+                visit.skipped[secrets.redacted(address)] = reason
             else:
                 visit.links.setdefault(address, ("link", secrets.hidden(link["name"])))
         if not self.rule.includes(survey.frame.evaluate("origin")):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from clickwise.browser.addresses import public, speaks_of_login
+from clickwise.browser.addresses import speaks_of_login
 from clickwise.browser.chromium import PageError
 from clickwise.browser.running.acting import CannotActError, act
 from clickwise.browser.tab import Tab
@@ -81,19 +81,16 @@ class Agent:
         ]
 
     def public_turns(self) -> list[Turn]:
-        hide = self.tab.hidden
+        if not (secrets := self.tab.secrets):
+            return self.turns
         return [
             replace(
                 turn,
-                query=replace(
-                    turn.query,
-                    instruction=hide(turn.query.instruction),
-                    history=tuple(map(hide, turn.query.history)),
-                ),
-                page=hide(turn.page),
-                reply=hide(turn.reply),
-                action=(own := turn.action) and replace(own, text=own.text and hide(own.text)),
-                events=tuple(map(hide, turn.events)),
+                query=secrets.hidden_in_query(turn.query),
+                page=secrets.hidden(turn.page),
+                reply=secrets.hidden(turn.reply),
+                action=turn.action and secrets.hidden_in_action(turn.action),
+                events=tuple(map(secrets.hidden, turn.events)),
             )
             for turn in self.turns
         ]
@@ -125,7 +122,7 @@ class Agent:
             except CannotActError as error:
                 turn = replace(turn, fault=str(error))
             self._require_login(turn)
-        self.turns[-1] = replace(turn, events=tuple(public(tab.hidden(e)) for e in tab.news()))
+        self.turns[-1] = replace(turn, events=tuple(map(tab.redacted, tab.news())))
         return action
 
 

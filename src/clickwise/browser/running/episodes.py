@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from clickwise.browser.addresses import public
 from clickwise.browser.chromium import Chromium, PageError
 from clickwise.browser.guard import Guard, OnSites
 from clickwise.browser.login import Login
@@ -65,7 +64,7 @@ class Player:
             return Episode(outcome)
         outcome = replace(
             outcome,
-            reason=outcome.reason and public(agent.tab.hidden(outcome.reason)),
+            reason=outcome.reason and agent.tab.redacted(outcome.reason),
             answer=outcome.answer and agent.tab.hidden(outcome.answer),
             steps=len(agent.turns),
             seconds=round(time.monotonic() - start, 2),
