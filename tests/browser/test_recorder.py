@@ -1,6 +1,6 @@
 import made
 import pytest
-from playwright.sync_api import Locator
+from playwright.sync_api import Error, Locator
 from sites import at, everything_in, site
 
 import clickwise
@@ -76,3 +76,14 @@ def test_a_key_within_a_text_and_a_password_that_is_the_name(tmp_path, monkeypat
     click, *typed, _ = (step.action for step in made.read(out))
     assert click.points == ((10, 10),)
     assert [each.text for each in typed] == ["admin", "${PASSWORD}", "Bearer ${API_KEY}"]
+
+
+def test_an_action_that_fails_is_left_out_even_as_the_first_of_an_episode(tmp_path):
+    with clickwise.record(out := tmp_path / "episodes.jsonl"), open_page((400, 300)) as first:
+        second = first.context.browser.new_page()
+        for page, name in (first, "ada"), (second, "bob"):
+            page.set_content(FORM)
+            with pytest.raises(Error):
+                page.get_by_label("Size").fill("Large", timeout=2000)
+            page.get_by_label("User").fill(name)
+    assert [str(step.action) for step in made.read(out)] == ["type ada", "done", "type bob", "done"]

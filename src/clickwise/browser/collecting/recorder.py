@@ -3,8 +3,8 @@
 import os
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -108,17 +108,16 @@ class Recorder:
         text = instruction(action, target.control if target.indices else None, Random(0))
         self._open.append(aimed_step(screen, text, action, target))
 
-    def unrecorded_if_failing(self, call: Callable[[], object], count: int) -> object:
+    @contextmanager
+    def unrecorded_if_failing(self) -> Iterator[None]:
         """The script may well catch the error, and go on."""
+        episode, count = self._open, len(self._open)
         try:
-            return call()
+            yield
         except Error:
-            del self._open[count:]
+            kept = count if self._open is episode else 0  # the call may have begun another
+            del self._open[kept:]
             raise
-
-    @property
-    def count(self) -> int:
-        return len(self._open)
 
     def turn_to(self, page: Page) -> None:
         if self.page and self.page.context != page.context:

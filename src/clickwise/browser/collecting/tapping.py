@@ -65,10 +65,10 @@ def tapped(recorder: Recorder) -> Iterator[None]:
 def _noting(method: Any, note: Callable[[Arguments], None], recorder: Recorder) -> Any:
     @wraps(method)
     def noted(*args: Any, **kwargs: Any) -> Any:
-        count = recorder.count
-        with suppress(Error):  # the call itself will say what is wrong
-            note(signature(method).bind(*args, **kwargs).arguments)
-        return recorder.unrecorded_if_failing(partial(method, *args, **kwargs), count)
+        with recorder.unrecorded_if_failing():
+            with suppress(Error):  # the call itself will say what is wrong
+                note(signature(method).bind(*args, **kwargs).arguments)
+            return method(*args, **kwargs)
 
     return noted
 
