@@ -14,7 +14,7 @@ from clickwise.annotation.pipeline import Label
 from clickwise.browser.chromium import cause
 from clickwise.browser.collecting.coverage import Coverage
 from clickwise.browser.collecting.crawl import Crawl
-from clickwise.browser.collecting.held_out import by_page, with_novelty
+from clickwise.browser.collecting.held_out import label_apart
 from clickwise.browser.collecting.labelling import label
 from clickwise.browser.collecting.recorder import Recorder
 from clickwise.browser.collecting.rewording import reworded
@@ -97,16 +97,11 @@ def collect(
             crawl.run(browsers, repr(job))
         seen = [screen for visit in crawl.visits.values() for screen in visit.screens]
         screens = distinct(seen)
-        if not (steps := label(screens)):
-            found = Coverage.of(steps, screens, len(seen), crawl)
+        steps = label(screens)
+        if not (first := next(steps, None)):
+            found = Coverage.of([], screens, len(seen), crawl)
             raise NothingFoundError(". ".join(["no control could be labelled", *found.lines()[1:]]))
-        parts = [steps]
-        if held_out:
-            to_train, to_hold = by_page(screens)
-            parts = [
-                trained := label(to_train),
-                with_novelty(label(to_hold, balanced=False), trained),
-            ]
+        parts = label_apart(screens) if held_out else [[first, *steps]]
         if model:
             parts = [reworded(each, model, Journal(progress / JOURNAL, model)) for each in parts]
         coverage = Coverage.of([s for each in parts for s in each], screens, len(seen), crawl)

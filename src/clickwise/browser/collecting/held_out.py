@@ -6,14 +6,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from clickwise.browser.collecting.labelling import label
 from clickwise.browser.collecting.screens import NothingFoundError, Screen
 from clickwise.steps import Point, Step
 
 _SHARE = 0.2
 
 
-def by_page(screens: Sequence[Screen]) -> tuple[list[Screen], list[Screen]]:
-    """To train on, and to hold out. A query does not make another page."""
+def label_apart(screens: Sequence[Screen]) -> list[list[Step]]:
+    """The steps to train on, and those to hold out."""
+    to_train, to_hold = _by_page(screens)
+    trained, held = list(label(to_train)), list(label(to_hold, balanced=False))
+    return [trained, _with_novelty(held, trained)]
+
+
+def _by_page(screens: Sequence[Screen]) -> tuple[list[Screen], list[Screen]]:
+    """A query does not make another page."""
     paths = [re.sub(r"\?[^#]*", "", each.page) for each in screens]
     pages = sorted(set(paths), key=lambda each: hashlib.sha256(each.encode()).digest())
     if len(pages) < 2:
@@ -25,7 +33,7 @@ def by_page(screens: Sequence[Screen]) -> tuple[list[Screen], list[Screen]]:
     )
 
 
-def with_novelty(held: Sequence[Step], trained: Sequence[Step]) -> list[Step]:
+def _with_novelty(held: Sequence[Step], trained: Sequence[Step]) -> list[Step]:
     """A target is `seen` if a trained point of its name, in shares of the screen, would hit it."""
     places = defaultdict[str, set[Point]](set)
     for step in trained:

@@ -17,7 +17,7 @@ _MOST_SCREENS = 6
 _FEWEST_WORDINGS = 3
 
 
-def label(screens: Sequence[Screen], balanced: bool = True) -> list[Step]:
+def label(screens: Sequence[Screen], balanced: bool = True) -> Iterator[Step]:
     """What is refused on one screen is something that another of them has.
 
     Unless they are balanced, most steps are for a sidebar, and few for any page's own controls.
@@ -30,11 +30,9 @@ def label(screens: Sequence[Screen], balanced: bool = True) -> list[Step]:
     others = [replace(each, section=None) for each in names.values()]
     if balanced:
         found = _balanced(screens, found)
-    return [
-        replace(step, id=f"{screen.screenshot.digest[:12]}-{index}")
-        for screen, own in zip(screens, found, strict=True)
-        for index, step in enumerate(_steps(screen, own, others))
-    ]
+    for screen, own in zip(screens, found, strict=True):
+        for index, step in enumerate(_steps(screen, own, others)):
+            yield replace(step, id=f"{screen.screenshot.digest[:12]}-{index}")
 
 
 def _balanced(screens: Sequence[Screen], found: list[list[Target]]) -> list[list[Target]]:
