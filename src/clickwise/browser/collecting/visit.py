@@ -135,10 +135,11 @@ class Visitor:
         if not self.rule.includes(survey.frame.evaluate("origin")):
             return
         for control, kind in zip(survey.controls, ways["kinds"], strict=True):
-            way = (kind, (control.role, control.called))
-            is_safe = not (looks_destructive(control.called) or secrets.are_in(control.called))
-            if kind in ("opener", "route") and control.called and is_safe:
-                visit.clickable += [way] * (way not in visit.clickable)
+            if kind in ("opener", "route") and (name := control.called):
+                way = (kind, (control.role, name))
+                is_safe = not (looks_destructive(name) or secrets.are_in(name))
+                if is_safe and way not in visit.clickable:
+                    visit.clickable.append(way)
 
     def _objection(self, url: str, link: dict[str, Any]) -> str | None:
         if not self.rule.includes(url):

@@ -5,9 +5,9 @@
     textarea, [contenteditable]";
   const HEADING = "h1, h2, h3, h4, h5, h6, legend, caption, th, [role=heading], [role=rowheader]";
 
-  const roleOf = new Map();
+  const [all, roleOf] = [everyElement(), new Map()];
   for (const [role, selector] of roles) {
-    for (const element of everyElement()) {
+    for (const element of all) {
       if (!roleOf.has(element) && element.matches(selector)) roleOf.set(element, role);
     }
   }
