@@ -118,7 +118,8 @@ class Guard:
         if not (allowed := self.rule.allows(request)):
             address = public(request.url.partition("?")[0])
             self.blocked[f"{request.method} {address}"] += 1
-            self.last_page = address if request.kind == "Document" else self.last_page
+            if request.kind == "Document":
+                self.last_page = address
         return allowed
 
     def _is_embedded(self, session: CDPSession, event: dict[str, Any]) -> bool:

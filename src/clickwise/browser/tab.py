@@ -74,13 +74,8 @@ class Tab:
             if self.profile.login and looks_like_login(self.guard.last_page or ""):
                 raise self.profile.login.expired(self.address(url))
             raise PageError(f"it leads on to {self.guard.last_page}, which is not allowed")
-        if (login := self.profile.login) and not looks_like_login(url):
-            was_moved = page_of(self.page.url) != page_of(url)
-            signs = (
-                ("login", "password") if was_moved else ("login",) * (url in self.profile.entrances)
-            )
-            if self.is_turned_away() or self.barrier() in signs:
-                raise login.expired(self.address())
+        if (login := self.profile.login) and not looks_like_login(url) and self._is_shut_out(url):
+            raise login.expired(self.address())
 
     def is_turned_away(self) -> bool:
         """Whether the site has answered by asking for a login."""
@@ -126,6 +121,16 @@ class Tab:
 
     def hidden(self, text: str) -> str:
         return self.secrets.hidden(text) if self.secrets else text
+
+    def _is_shut_out(self, url: str) -> bool:
+        """Whether going to `url` has ended at a request to sign in."""
+        was_moved = page_of(self.page.url) != page_of(url)
+        if self.is_turned_away():
+            return True
+        barrier = self.barrier()
+        if was_moved:
+            return barrier in ("login", "password")
+        return barrier == "login" and url in self.profile.entrances
 
     def _is_still(self) -> bool:
         with self.watched():

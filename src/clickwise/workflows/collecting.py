@@ -164,8 +164,8 @@ def _workplace(files: list[Path]) -> Iterator[Path]:
     if len({each.resolve() for each in files}) < len(files):
         raise InputError(f"{files[0]} cannot hold the held-out pages too; name another file")
     progress = _folder(files[0]).resolve() / "progress"
-    is_own = files[1:] and (progress / "writing").exists() and not files[0].exists()
-    for file in files[:1] if is_own else files:
+    was_cut_short = (progress / "writing").exists()  # then a held-out file is this job's own
+    for file in files[:1] if was_cut_short else files:
         if file.exists():
             raise InputError(f"{file} exists; remove it, or name another file")
     with locked(progress.parent, "collecting"):

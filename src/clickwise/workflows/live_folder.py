@@ -80,7 +80,8 @@ def play_all(
             ledger.add({outcome.id: outcome})
         said = "done" if outcome.status == "passed" else f"{outcome.status}: {outcome.reason}"
         log.info("%d/%d %s: %s", len(outcomes), len(tasks), outcome.id, said)
-        if (unanswered := unanswered + 1 if outcome.retry else 0) == _MOST_UNANSWERED_IN_A_ROW:
+        unanswered = unanswered + 1 if outcome.retry else 0
+        if unanswered == _MOST_UNANSWERED_IN_A_ROW:
             raise InputError(f"{outcome.reason}; check the server, and repeat the command")
 
 

@@ -95,7 +95,8 @@ class Crawl:
                 alike[shape] += 1
                 self._clicked[mark] += 1
                 self._add(onward := Route(route.url, (*route.clicks, mark)))
-                self._menus |= {onward} if is_menu else set()
+                if is_menu:
+                    self._menus.add(onward)
 
     def _add(self, route: Route, second_way: Route | None = None) -> None:
         if route not in self.visits and len(route.clicks) <= _MOST_CLICKS:

@@ -78,11 +78,10 @@ def deciding(model: Predictor) -> Iterator[Decide]:
     """Each query is asked alone, so that no reply depends on what ran beside it."""
 
     def decide(query: Query) -> Reply:
-        # A request waits in its browser's own thread, which Ctrl-C does not wait for.
-        is_remote = model.is_remote
-        answer = (
-            model.answer_one(query) if is_remote else one.submit(model.answer_one, query).result()
-        )
+        if model.is_remote:  # in the browser's own thread, which Ctrl-C does not wait for
+            answer = model.answer_one(query)
+        else:
+            answer = one.submit(model.answer_one, query).result()
         if answer.failure:
             raise UnansweredError(f"the model's request failed ({answer.failure})")
         return model.dialect.reply(query, answer.text, model.view(query))
