@@ -75,6 +75,14 @@ def test_verbs_without_a_model_do_not_import_torch(data):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
+def test_check_without_a_recipe_does_not_import_training(data):
+    code = (
+        f"import sys, clickwise.cli as c; c.app(['check', {str(data)!r}], standalone_mode=False); "
+        "print('clickwise.training' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("\nFalse\n")
+
+
 def test_train_eval_score_predict(smolvlm, tmp_path):
     """On one screenshot, even a tiny model can learn which side is which."""
     from clickwise.data import write_steps

@@ -32,6 +32,9 @@ Start = Annotated[str | None, Option(help="The hub id, folder or run to start fr
 
 
 def overrides(settings: list[str] | None, model: str | None) -> dict[str, Any]:
+    start = {"model": model} if model else {}
+    if not settings:
+        return start
     from clickwise.training.recipe import parse_overrides
 
-    return parse_overrides(settings or []) | ({"model": model} if model else {})
+    return parse_overrides(settings) | start

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from clickwise.data import Findings, Source, examine, overlap, write_steps
 from clickwise.errors import InputError
 from clickwise.steps import Step
-from clickwise.training.recipe import load_recipe
 
 if TYPE_CHECKING:
     from clickwise.training.preflight import Preflight
@@ -33,7 +32,11 @@ def check(
     """
     if settings and not recipe:
         raise InputError(f"{', '.join(settings)} is for a recipe; name one with --recipe")
-    source, plan = Source.named(data), load_recipe(recipe, settings) if recipe else None
+    source, plan = Source.named(data), None
+    if recipe:
+        from clickwise.training.recipe import load_recipe
+
+        plan = load_recipe(recipe, settings)
     found = Checked(**vars(examine(source.records())))
     if found.problems:
         return found
