@@ -2,12 +2,11 @@
 
 import math
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, zip_longest
 from typing import Any
 
 from clickwise.reporting.pages import data_uri
+from clickwise.reporting.turns import in_turns
 from clickwise.scoring import Protocol
 from clickwise.steps import Element, Point, Step
 
@@ -22,11 +21,8 @@ def gallery(stages: Mapping[str, Sequence[Step]], protocol: Protocol) -> dict[st
     rows = list(zip(*stages.values(), strict=True))
     rows = random.Random(0).sample(rows, min(len(rows), _MOST_STEPS))
     verdicts = [[_verdict(protocol, step) for step in row] for row in rows]
-    by_outcome = defaultdict(list)
-    for row, own in zip(rows, verdicts, strict=True):
-        by_outcome[own[0] == "hit", own[-1] == "hit"].append(row[0])
-    # Each outcome gets its turn, so that rare ones are pictured too.
-    pictures = dict(_pictures(filter(None, chain(*zip_longest(*by_outcome.values())))))
+    turns = in_turns(range(len(rows)), lambda index: _was_and_is_hit(verdicts[index]))
+    pictures = dict(_pictures(rows[index][0] for index in turns))
     steps = [_entry(row, own, pictures) for row, own in zip(rows, verdicts, strict=True)]
     return {
         "stages": list(stages),
@@ -36,11 +32,13 @@ def gallery(stages: Mapping[str, Sequence[Step]], protocol: Protocol) -> dict[st
 
 
 def _verdict(protocol: Protocol, step: Step) -> str:
-    return (
-        ("hit" if protocol.is_hit(step) else "miss")
-        if protocol.of_step(step).total
-        else "not scored"
-    )
+    if not protocol.of_step(step).total:
+        return "not scored"
+    return "hit" if protocol.is_hit(step) else "miss"
+
+
+def _was_and_is_hit(verdicts: list[str]) -> tuple[bool, bool]:
+    return verdicts[0] == "hit", verdicts[-1] == "hit"
 
 
 def _pictures(steps: Iterator[Step]) -> Iterator[tuple[str, str]]:
@@ -53,7 +51,7 @@ def _pictures(steps: Iterator[Step]) -> Iterator[tuple[str, str]]:
 
 
 def _entry(row: Sequence[Step], verdicts: list[str], pictures: dict[str, str]) -> dict[str, Any]:
-    step, was, now = row[0], verdicts[0] == "hit", verdicts[-1] == "hit"
+    step, (was, now) = row[0], _was_and_is_hit(verdicts)
     digest = step.screenshot.source and step.screenshot.digest
     facets = {"outcome": verdicts[-1], "action": step.action.type}
     if was != now:
