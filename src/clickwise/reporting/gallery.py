@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from clickwise.reporting.pages import data_uri
@@ -13,6 +14,7 @@ from clickwise.steps import Element, Point, Step
 _MOST_STEPS = 20_000
 # Each picture is decoded and encoded again, which is most of a report's time and size.
 _MOST_PICTURES, _MOST_PIXELS = 400, 200_000_000
+_THREADS = 4
 _MOST_CHARACTERS, _MOST_ELEMENTS = 2000, 20
 
 
@@ -22,7 +24,7 @@ def gallery(stages: Mapping[str, Sequence[Step]], protocol: Protocol) -> dict[st
     rows = random.Random(0).sample(rows, min(len(rows), _MOST_STEPS))
     verdicts = [[_verdict(protocol, step) for step in row] for row in rows]
     turns = in_turns(range(len(rows)), lambda index: _was_and_is_hit(verdicts[index]))
-    pictures = dict(_pictures(rows[index][0] for index in turns))
+    pictures = _pictures(rows[index][0] for index in turns)
     steps = [_entry(row, own, pictures) for row, own in zip(rows, verdicts, strict=True)]
     return {
         "stages": list(stages),
@@ -41,13 +43,16 @@ def _was_and_is_hit(verdicts: list[str]) -> tuple[bool, bool]:
     return verdicts[0] == "hit", verdicts[-1] == "hit"
 
 
-def _pictures(steps: Iterator[Step]) -> Iterator[tuple[str, str]]:
+def _pictures(steps: Iterable[Step]) -> dict[str, str]:
+    """By digest, as many of the first screenshots as there is room for."""
     shots = {step.screenshot.digest: step.screenshot for step in steps if step.screenshot.source}
-    pixels = 0
+    chosen, pixels = {}, 0
     for digest, shot in list(shots.items())[:_MOST_PICTURES]:
         if (pixels := pixels + math.prod(shot.size)) > _MOST_PIXELS:
-            return
-        yield digest, data_uri(shot)
+            break
+        chosen[digest] = shot
+    with ThreadPoolExecutor(_THREADS) as threads:
+        return dict(zip(chosen, threads.map(data_uri, chosen.values()), strict=True))
 
 
 def _entry(row: Sequence[Step], verdicts: list[str], pictures: dict[str, str]) -> dict[str, Any]:
