@@ -4,8 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
-from operator import gt, lt
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,14 +64,14 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Reported:
 
     By default it is the folder's report.html or, for several, comparison.html.
     """
-    if not (paths := list(named(folders).values())):
+    if not (paths := named(folders)):
         raise InputError("there is nothing to report; name a folder")
-    page = Path(out or (paths[0] / "report.html" if len(paths) == 1 else "comparison.html"))
+    folder, *others = paths.values()
+    page = Path(out or ("comparison.html" if others else folder / "report.html"))
     if page.suffix.lower() != ".html":
         raise InputError(f"{page}: name a .html file for the page")
-    if len(paths) > 1:
+    if others:
         return _compared(paths, page)
-    [folder] = paths
     if (folder / "table.md").is_file():
         stored(folder, Comparison).write_page(page, folder.name)
         return Reported(page)
@@ -105,21 +103,25 @@ def stored(folder: Path, kind: type[T]) -> T:
         raise InputError(f"{path} is missing or damaged; repeat the command that made it") from None
 
 
-def _compared(paths: list[Path], page: Path) -> Reported:
-    folders = {name: Stored.of(path) for name, path in named(paths).items()}
+def _compared(paths: dict[str, Path], page: Path) -> Reported:
+    folders = {name: Stored.of(path) for name, path in paths.items()}
     trainings = {name: own.training for name, own in folders.items() if own.training}
     protocol = next(iter(folders.values())).protocol
     stages = _in_common({name: answered(own.predicted) for name, own in folders.items()})
-    title, first, last = " and ".join(folders), *(list(stages.values())[i] for i in (0, -1))
+    title = " and ".join(folders)
+    first, *_, last = stages.values()
     if not first:
         if len(trainings) < len(folders):
             raise InputError(f"{title} have no step in common; evaluate them on the same data")
         write_report(page, title, {}, trainings, notes=["They share no validation step"])
         return Reported(page, [], [])
 
-    names = [step.id or step.instruction for step in first]
-    was, now = (list(map(protocol.is_hit, steps)) for steps in (first, last))
-    fixed, broken = (list(compress(names, map(change, was, now))) for change in (lt, gt))
+    hits = [
+        (old.id or old.instruction, protocol.is_hit(old), protocol.is_hit(new))
+        for old, new in zip(first, last, strict=True)
+    ]
+    fixed = [name for name, was, now in hits if now and not was]
+    broken = [name for name, was, now in hits if was and not now]
     before, after = ([protocol.of_step(step).value for step in steps] for steps in (first, last))
     low, high = paired_interval([after], [before], [str(_screen(step)) for step in first])
     notes = [
