@@ -6,6 +6,7 @@ import clickwise
 from clickwise.data import write_steps
 from clickwise.reporting.comparison import Comparison, Effort, Row
 from clickwise.scoring.paired import paired_interval
+from clickwise.steps import Screenshot
 from clickwise.training.study import BUILT_IN, load_study
 from clickwise.workflows.comparing import _Test
 
@@ -42,6 +43,13 @@ def test_a_study_runs_and_takes_another_recipe_without_training_again(study, tmp
     assert second.efforts["ui-r1"] == first.efforts["ui-r1"]
     assert [len(row.by_seed) for row in second.tests["noise"].values()] == [1, 2, 2]
     assert (tmp_path / "out/table.md").read_text() == second.markdown()
+
+
+def test_a_test_may_hold_an_unusable_step_with_no_image(study, tmp_path):
+    blank = made.step(Screenshot((84, 56)), id="blank", unusable="it has no screenshot")
+    write_steps([*made.dataset(6)[8:], blank], tmp_path / "test.jsonl")
+    result = compare(study | {"seeds": [0], "learning_rates": []}, tmp_path)
+    assert result.tests["noise"]["ui-r1"].interval is not None
 
 
 def test_the_cpu_studies_test_on_a_thousand_different_instructions():

@@ -21,6 +21,7 @@ from clickwise.steps import Step
 from clickwise.training.study import START, Study, load_study
 from clickwise.workflows.evaluating import Trial, evaluate
 from clickwise.workflows.inference import load
+from clickwise.workflows.reports import screen_of
 from clickwise.workflows.training import Trained, divide, reward_of, train_on
 
 log = logging.getLogger(__name__)
@@ -123,7 +124,7 @@ class _Test:
         scores = {
             name: [self._scores(name, m, folder) for m in own] for name, own in models.items()
         }
-        screens = [step.screenshot.digest for step in self.steps]
+        screens = list(map(screen_of, self.steps))
         theirs, rows = fmean(map(fmean, scores[baseline])), {}
         for name, own in scores.items():
             mean = fmean(by_seed := list(map(fmean, own)))

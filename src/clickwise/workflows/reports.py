@@ -123,7 +123,7 @@ def _compared(paths: dict[str, Path], page: Path) -> Reported:
     fixed = [name for name, was, now in hits if now and not was]
     broken = [name for name, was, now in hits if was and not now]
     before, after = ([protocol.of_step(step).value for step in steps] for steps in (first, last))
-    low, high = paired_interval([after], [before], [str(_screen(step)) for step in first])
+    low, high = paired_interval([after], [before], list(map(screen_of, first)))
     notes = [
         f"Of the {len(first):,} steps in common, the last fixed {len(fixed):,} and broke "
         f"{len(broken):,}, against the first. The difference's 95% interval is {100 * low:+.1f} "
@@ -137,7 +137,7 @@ def _in_common(stages: dict[str, Sequence[Step]]) -> dict[str, list[Step]]:
     """Each stage's predictions for the steps that all have, in one order."""
 
     def key(step: Step) -> Any:
-        return _screen(step), step.id, step.instruction, step.history, step.action
+        return screen_of(step), step.id, step.instruction, step.history, step.action
 
     first, *_ = stages.values()
     keyed = {name: {key(s): s.prediction for s in steps} for name, steps in stages.items()}
@@ -148,5 +148,6 @@ def _in_common(stages: dict[str, Sequence[Step]]) -> dict[str, list[Step]]:
     }
 
 
-def _screen(step: Step) -> str | None:
-    return step.screenshot.digest if step.screenshot.source else step.id
+def screen_of(step: Step) -> str:
+    """The same for steps on one screenshot. An unusable step may have no image."""
+    return step.screenshot.digest if step.screenshot.source else str(step.id)
