@@ -70,6 +70,11 @@ def test_faults_are_found_before_any_training(study, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_the_baseline_names_its_row_whatever_its_letter_case(study, tmp_path):
+    file = made.write(tmp_path / "study.yaml", study | {"baseline": "UI-R1"})
+    assert load_study(file).baseline == "ui-r1"
+
+
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_shipped_study_has_three_seeds_of_sound_recipes(name):
     assert len(load_study(name).seeds) == 3

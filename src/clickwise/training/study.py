@@ -54,4 +54,4 @@ def load_study(name: str | Path, model: str | None = None) -> Study:
     for each in [START] * bool(study.start) + list(study.recipes):
         for seed in study.seeds:
             study.recipe(each, seed=seed)
-    return study
+    return study.model_copy(update={"baseline": study.baseline.lower()})
