@@ -2,6 +2,6 @@
 
 from clickwise.evaluation.journal import Journal
 from clickwise.evaluation.predictions import predict_steps
-from clickwise.evaluation.zoom import ZOOM_SHARE, refined
+from clickwise.evaluation.zoom import refined
 
-__all__ = ["ZOOM_SHARE", "Journal", "predict_steps", "refined"]
+__all__ = ["Journal", "predict_steps", "refined"]

@@ -59,8 +59,6 @@ def prepare(
 
 def admitted(steps: Sequence[Step], recipe: Recipe, policy: Policy) -> Sequence[Step]:
     """The steps to train on. What cannot be trained must fail now, not hours into the run."""
-    if not steps:
-        raise InputError("none of the steps can be trained on; see clickwise check")
     dialect, is_sft = policy.dialect, recipe.method == "sft"
     if is_sft and recipe.label_spread and (not dialect.pads_digits or dialect.frame.decimals):
         raise InputError("label_spread needs the fixed digits of native or uiloop; set it to 0")
