@@ -42,7 +42,8 @@ def _wrong(steps: Sequence[Step]) -> list[Sequence[Element]]:
         start = chance.randrange(len(words))
         for index in range(start - len(words), start):
             if words[index][0].casefold() not in own:
-                return Element(_elsewhere(step, key, chance) * 2, *words[index])
+                x, y = _elsewhere(step, key, chance)
+                return Element((x, y, x, y), *words[index])
         raise InputError("wrong hints are taken from other steps, and all here are alike; add some")
 
     return [[made_up(step, step.elements or ()) for _ in step.elements or ()] for step in steps]

@@ -22,7 +22,12 @@ from clickwise.workflows.inference import ENDPOINT, PLAIN_PROMPT, ModelOptions, 
 
 _PACING = ("concurrency", "timeout", "retries")
 # Whether each detector takes a step's own elements, and whether it looks at pixels.
-_DETECTORS = {"auto": (1, 1), "data": (1, 0), "local": (0, 1), "omniparser": (0, 1)}
+_DETECTORS = {
+    "auto": (True, True),
+    "data": (True, False),
+    "local": (False, True),
+    "omniparser": (False, True),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def annotate(
 
     `selector` is offline, or a model as `load` takes it. A dry run sends and writes nothing.
     """
-    use_data, use_pixels = map(bool, choose("detector", detector, _DETECTORS))
+    use_data, use_pixels = choose("detector", detector, _DETECTORS)
     scope = Scope(use_data, use_pixels, relabel)
     if not 1 <= attempts <= 10:
         raise InputError("make attempts 1 to 10")
