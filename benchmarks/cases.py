@@ -25,8 +25,9 @@ class Case:
     needs_gpu: bool = False
     checkpointing: bool = False  # of activations, on both sides
 
-    def weights(self) -> str:
-        return self.model if isinstance(self.model, str) else self.model.saved()
+    def saved(self) -> "Case":
+        """With any random weights on disk, so that no contestant spends memory on making them."""
+        return self if isinstance(self.model, str) else replace(self, model=self.model.saved())
 
     def steps(self, screenshots: int, each: int = 1) -> list[Step]:
         """So many different instructions on each of so many different screenshots."""
@@ -38,7 +39,7 @@ class Case:
 
     def settings(self) -> dict[str, Any]:
         prompt = {"dialect": "native", "prompt": "{instruction}"}
-        return prompt | {"model": self.weights(), "max_pixels": self.max_pixels}
+        return prompt | {"model": self.model, "max_pixels": self.max_pixels}
 
     def grpo(self) -> tuple:
         """clickwise's recipe for one instruction a step, then its policy, learner and method."""

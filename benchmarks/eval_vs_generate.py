@@ -19,6 +19,7 @@ def time_clickwise(_: Path, first: Step, steps: list[Step]) -> list[float]:
     from clickwise.models.weights import load_policy
 
     policy = load_policy(**SMOLVLM.settings(), max_reply_tokens=SMOLVLM.reply_tokens)
+    policy.chat.stop = -1  # so that every reply runs to the limit, as the peer's must
     policy.predict([first])
     start = now()
     policy.predict(steps)
@@ -28,7 +29,7 @@ def time_clickwise(_: Path, first: Step, steps: list[Step]) -> list[float]:
 def time_generate(_: Path, first: Step, steps: list[Step], batch: int) -> list[float]:
     import peer
 
-    model, processor = peer.stock(SMOLVLM)
+    (model, processor), length = peer.stock(SMOLVLM), SMOLVLM.reply_tokens
 
     @torch.inference_mode()
     def replies(steps: list[Step]) -> list[str]:
@@ -40,7 +41,9 @@ def time_generate(_: Path, first: Step, steps: list[Step], batch: int) -> list[f
             padding=True,
             return_tensors="pt",
         ).to(model.device, model.dtype)
-        tokens = model.generate(**inputs, max_new_tokens=SMOLVLM.reply_tokens, do_sample=False)
+        tokens = model.generate(
+            **inputs, min_new_tokens=length, max_new_tokens=length, do_sample=False
+        )
         return processor.batch_decode(tokens[:, inputs["input_ids"].shape[1] :])
 
     replies([first])
@@ -55,5 +58,5 @@ if __name__ == "__main__":
     for each in (4, 1):
         first, *steps = SMOLVLM.steps(count // each + 1, each)[each - 1 :]
         ours = apart("clickwise", time_clickwise, first, steps)
-        stock = at_its_best("generate", (4, 8, 16, 32), time_generate, first, steps)
+        stock = at_its_best("generate", (2, 4, 8, 16, 32), time_generate, first, steps)
         print(summary(f"{each} a screenshot", "generate", compared(ours, stock)), flush=True)

@@ -123,7 +123,6 @@ def best_trl(case: Case, timed: int, micro_batches: tuple[int, ...]) -> dict[str
 
 
 def compare(case: Case, timed: int, micro_batches: tuple[int, ...]) -> dict[str, Any]:
-    case.weights()  # made here, so that it counts towards neither side's memory
     ours = apart("clickwise", time_clickwise, case, timed)
     # TRL keeps nothing from one epoch to the next, so a warm case is the same work for it.
     return compared(ours, best_trl(replace(case, warm=False), timed, micro_batches))
@@ -138,7 +137,7 @@ def main() -> None:
     options = parser.parse_args()
     fitting = [n for n, case in CASES.items() if torch.cuda.is_available() or not case.needs_gpu]
     cases = {
-        name: compare(CASES[name], options.steps, tuple(options.micro_batch or ()))
+        name: compare(CASES[name].saved(), options.steps, tuple(options.micro_batch or ()))
         for name in options.case or fitting
     }
     lines = (summary(name, "TRL", result) for name, result in cases.items())

@@ -43,7 +43,7 @@ def apart(label: str, contestant: Contestant, *arguments: Any, tuned: bool = Fal
 
 
 def at_its_best(name: str, sizes: Iterable[int], peer: Contestant, *arguments: Any) -> dict:
-    """Try ever larger batches until one is slower, and then the fastest with `tuned`."""
+    """Try ever larger batches until two in a row are slower, and then the fastest with `tuned`."""
     tried: dict[int, Measure] = {}
     for size in sizes:
         try:
@@ -51,7 +51,7 @@ def at_its_best(name: str, sizes: Iterable[int], peer: Contestant, *arguments: A
         except torch.OutOfMemoryError:
             break
         best = min(tried, key=lambda each: tried[each].seconds)
-        if best != size:
+        if best not in list(tried)[-2:]:
             break
     if not tried:
         raise SystemExit(f"{name} runs out of memory at its smallest batch")

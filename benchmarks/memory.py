@@ -27,9 +27,10 @@ def one_step(_: Path, case: Case, instructions: int = 1) -> list[float]:
 
 
 def scaling() -> None:
-    NARROW.saved()
     for tokens, group in [(n, 8) for n in (1000, 2000, 5000, 10_000)] + [(1000, 4), (1000, 64)]:
-        case = Case(NARROW, 28 * 28 * tokens, group, 32, screen=(28 * tokens // 50, 28 * 50))
+        case = Case(
+            NARROW.saved(), 28 * 28 * tokens, group, 32, screen=(28 * tokens // 50, 28 * 50)
+        )
         apart(f"{tokens:,} image tokens, G {group}", one_step, case)
 
 

@@ -15,8 +15,8 @@ from clickwise.models.hardware import pick_device, pick_dtype
 def stock(case: Case, padding_side: str = "left") -> tuple[Any, Any]:
     """The model and its processor, at clickwise's precision and image size."""
     device = pick_device()
-    model = AutoModelForImageTextToText.from_pretrained(case.weights(), dtype=pick_dtype(device))
-    processor = AutoProcessor.from_pretrained(case.weights(), padding_side=padding_side)
+    model = AutoModelForImageTextToText.from_pretrained(case.model, dtype=pick_dtype(device))
+    processor = AutoProcessor.from_pretrained(case.model, padding_side=padding_side)
     ARCHITECTURES[model.config.model_type].limit_pixels(processor, case.max_pixels)
     return model.to(device), processor
 

@@ -128,5 +128,4 @@ if __name__ == "__main__":
     arithmetic, bandwidth = machine()
     print(f"{arithmetic / 1e9:,.0f} GFLOPS, {bandwidth / 1e9:,.0f} GB/s", flush=True)
     for name in sys.argv[1:] or [name for name, case in CASES.items() if not case.needs_gpu]:
-        CASES[name].weights()
-        apart(name, profile, CASES[name], arithmetic, bandwidth)
+        apart(name, profile, CASES[name].saved(), arithmetic, bandwidth)

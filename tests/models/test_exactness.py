@@ -8,7 +8,7 @@ import torch
 from torch.testing import assert_close
 
 from clickwise.data import Source
-from clickwise.models import attention, attention_kernels, decoder
+from clickwise.models import attention, attention_kernels, decoder, sampling_layers, vision
 from clickwise.models.sampling import Sampling
 from clickwise.models.weights import save_policy
 
@@ -59,6 +59,7 @@ def test_trees_cut_into_many_blocks_and_logit_chunks(architecture, plain, monkey
     monkeypatch.setattr(attention_kernels, "fused_attention_is_slow", lambda *_: plain)
     monkeypatch.setattr(attention_kernels, "_FEWEST_PLAIN_SCORES", 0)
     monkeypatch.setattr(attention, "_BLOCK", 7)
+    monkeypatch.setattr(decoder, "_MANY_ROWS", 0)
     monkeypatch.setitem(decoder._LOGITS_AT_ONCE, "cpu", (2500, 900))
     policy = policies.trainable(architecture, rank=0)
     groups = [[policy.chat.reply(text) for text in group] for group in REPLIES]
@@ -109,7 +110,11 @@ def test_checkpointing_keeps_fewer_activations(model):
     assert saved_bytes(True) < saved_bytes(False) / 2
 
 
-def test_greedy_replies_are_those_of_generate(architecture, tmp_path):
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def test_greedy_replies_are_those_of_generate(architecture, as_on_a_gpu, tmp_path, monkeypatch):
+    if as_on_a_gpu:
+        monkeypatch.setattr(sampling_layers, "has_onednn", lambda *_: False)
+        monkeypatch.setattr(vision, "_NO_CORES_TO_SPARE", ())
     policy = policies.trainable(architecture)
     save_policy(policy, tmp_path / "saved")
     oracle = stock.load(architecture, tmp_path / "saved")

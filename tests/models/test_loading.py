@@ -115,3 +115,15 @@ def test_evaluating_twice_gives_the_same_replies_and_new_weights_give_new_ones(
     changed, result = replies("a")
     assert changed != first
     assert result.method["revision"] != method["revision"]
+
+
+def test_a_limit_saved_with_the_tokenizer_does_not_override_ours(qwen, tmp_path):
+    folder = shutil.copytree(qwen, tmp_path / "tuned")
+    settings = json.loads((folder / "tokenizer_config.json").read_text())
+    made.write(folder / "tokenizer_config.json", settings | {"max_pixels": 10**6, "min_pixels": 10})
+    policy, step = (
+        policies.frozen(folder, max_pixels=28 * 28 * 8),
+        made.step(made.noise((448, 224))),
+    )
+    assert policy.token_counts(step)[1] == 8
+    assert len(policy.vision.features([step.screenshot])[0]) == 8

@@ -1,10 +1,12 @@
 """Files that appear whole or not at all."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from clickwise.errors import InputError
 
@@ -47,8 +49,15 @@ def staged(path: Path) -> Iterator[Path]:
             path.replace(old)  # so that it is never seen half deleted
         draft.replace(path)
     finally:
+        if old.exists() and not path.exists():
+            old.replace(path)
         _remove(draft)
         _remove(old)
+
+
+def write_json(path: Path, record: dict[str, Any]) -> None:
+    with staged(path) as draft:
+        draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
 def _remove(path: Path) -> None:

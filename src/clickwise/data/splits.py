@@ -49,7 +49,8 @@ def split(steps: Sequence[Step], held_out: int, seed: int) -> tuple[list[Step], 
         if len(held) + len(cluster) <= min(held_out, len(steps) - 1):
             held.update(cluster)
     if held_out and not held and len(clusters) > 1:
-        held = set(min(clusters, key=len))
+        smallest = min(clusters, key=len)
+        held = set(smallest)
     return (
         [step for index, step in enumerate(steps) if index not in held],
         [step for index, step in enumerate(steps) if index in held],

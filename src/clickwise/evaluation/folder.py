@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from clickwise.data.files import locked, staged
+from clickwise.data.files import locked, write_json
 from clickwise.errors import InputError
 
 JOURNAL = "replies.jsonl"
@@ -25,11 +25,6 @@ def claimed(out: Path, request: dict[str, Any], what: str = "evaluation") -> Ite
     with locked(out, "evaluating"):
         write_json(out / "request.json", {"version": 1, "request": request})
         yield
-
-
-def write_json(path: Path, record: dict[str, Any]) -> None:
-    with staged(path) as draft:
-        draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
 def request_in(out: Path) -> dict[str, Any] | None:

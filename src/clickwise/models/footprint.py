@@ -14,17 +14,16 @@ def training_bytes(
     width, config = policy.dtype.itemsize, policy.stock.config.get_text_config()
     weights = sum(each.numel() for each in policy.stock.parameters())
     linears = [m for m in policy.stock.get_decoder().modules() if isinstance(m, nn.Linear)]
+    head = policy.stock.get_output_embeddings()
     state = 4 * (4 + reference)  # fp32 weights, gradients, two moments, and the starting weights
     if lora_rank:
         held = weights * width + state * lora_rank * sum(sum(m.weight.shape) for m in linears)
     else:
         held = weights * width + state * weights / (ranks if policy.shares_prefixes else 1)
     if policy.device.type == "cpu":  # a packed copy, for sampling
-        held += width * sum(each.weight.numel() for each in linears)
+        held += width * sum(each.weight.numel() for each in (*linears, head))
     hidden, layers = config.hidden_size, config.num_hidden_layers
-    # What one layer keeps for the backward pass. Its two norms work in fp32.
-    layer = (
-        width * (8 * hidden + 4 * getattr(config, "intermediate_size", 4 * hidden)) + 16 * hidden
-    )
+    # What one layer keeps for the backward pass.
+    layer = width * (10 * hidden + 3 * getattr(config, "intermediate_size", 4 * hidden))
     kept = layers * width * hidden + 2 * layer if checkpointing else layers * layer
     return _LIBRARIES + held + tokens * kept

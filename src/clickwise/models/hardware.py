@@ -58,14 +58,6 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and usable
 
 
-def has_room_for_a_copy(device: torch.device, dtype: torch.dtype, module: torch.nn.Module) -> bool:
-    """Judged by a GPU's whole memory and not by what is free, so that runs repeat."""
-    size = dtype.itemsize * sum(weight.numel() for weight in module.parameters())
-    return (
-        device.type == "cuda" and size < torch.cuda.get_device_properties(device).total_memory / 5
-    )
-
-
 @cache
 def fused_attention_is_slow(device: torch.device, dtype: torch.dtype) -> bool:
     """Without AMX, torch's fused CPU attention gains nothing from bf16, though matmul does."""

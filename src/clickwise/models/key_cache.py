@@ -15,7 +15,8 @@ _SPARE_TOKENS = 16  # room is made for at least so many more at a time
 class KeyCache:
     """Every tree has as many slots as the largest, and as many tips as the bushiest."""
 
-    def __init__(self, decoder: Decoder, trees: Sequence[Tree]) -> None:
+    def __init__(self, decoder: Decoder, trees: Sequence[Tree], replies: int) -> None:
+        self._replies = replies  # to each text
         self._device, self._dtype = decoder.device, decoder.dtype
         self._layers = len(decoder.layers.layers)
         self._packed = decoder.attention(trees)
@@ -32,11 +33,10 @@ class KeyCache:
     ) -> Tensor:
         if layer == 0:
             (trees, tips, slots), (_, heads, _, width) = self._visible.shape, key.shape
+            spare = tips * self._replies * _SPARE_TOKENS
             self._groups = query.shape[1] // heads
             # Each layer's keys, then its values.
-            self._store = key.new_zeros(
-                2 * self._layers, trees, heads, slots + tips * _SPARE_TOKENS, width
-            )
+            self._store = key.new_zeros(2 * self._layers, trees, heads, slots + spare, width)
         for store, states in zip(self._store[2 * layer :], (key, value), strict=False):
             per_tree = states[0, :, : sum(self._sizes)].split(self._sizes, dim=1)
             for own, part in zip(store, per_tree, strict=True):

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from peft.tuners.lora import Linear as LoraLinear
 from torch import Tensor, nn
-from torch.nn.functional import gelu, layer_norm, linear, rms_norm
-from transformers.activations import GELUTanh
+from torch.nn.functional import gelu, layer_norm, linear, rms_norm, silu
+from transformers.activations import GELUTanh, SiLUActivation
 
 from clickwise.models.hardware import has_onednn
 
@@ -15,6 +15,7 @@ from clickwise.models.hardware import has_onednn
 _PLAIN_NORMS = {
     f"{family}RMSNorm" for family in ("Llama", "Qwen2", "Qwen2VL", "Qwen2_5_VL", "Qwen3VLText")
 }
+_GATED = {f"{family}MLP" for family in ("Llama", "Qwen2", "Qwen3VLText")}
 
 
 def streamline_adapters(model: nn.Module) -> None:
@@ -28,6 +29,8 @@ def streamline_blocks(model: nn.Module) -> None:
     for module in list(model.modules()):
         if type(module).__name__ in _PLAIN_NORMS:
             module.forward = partial(_normed, module)
+        elif type(module).__name__ in _GATED and isinstance(module.act_fn, SiLUActivation):
+            module.forward = partial(_gated, module)
         elif isinstance(getattr(module, "activation_fn", None), GELUTanh) and (
             type(getattr(module, "fc1", None)) is nn.Linear
         ):
@@ -52,7 +55,7 @@ def without_blank_adapters(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """A new adapter adds nothing. At rank 0 it takes no time or memory either."""
     blank: dict[str, Tensor] = {}
     for name, up in weights.items():
-        if name.endswith("lora_B.default.weight") and not up.any():
+        if name.endswith("lora_B.default.weight") and up.ndim == 2 and not up.any():
             down = name.replace("lora_B", "lora_A")
             blank |= {name: up[:, :0].clone(), down: weights[down][:0].clone()}
     return weights | blank
@@ -60,7 +63,10 @@ def without_blank_adapters(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 def _adapted(layer: Any, x: Tensor) -> Tensor:
     base, adapter = layer.base_layer, adapter_of(layer)
-    return _Adapted.apply(x, base.weight, base.bias, *adapter) if len(adapter[0]) else base(x)
+    if not len(adapter[0]):
+        return base(x)
+    rows = _Adapted.apply(x.flatten(0, -2), base.weight, base.bias, *adapter)
+    return rows.view(*x.shape[:-1], -1)
 
 
 class _Adapted(torch.autograd.Function):
@@ -69,27 +75,26 @@ class _Adapted(torch.autograd.Function):
     @staticmethod
     def forward(
         context: Any,
-        x: Tensor,
+        rows: Tensor,
         weight: Tensor,
         bias: Tensor | None,
         down: Tensor,
         up: Tensor,
         scale: float,
     ) -> Tensor:
-        rows, down, up = x.flatten(0, -2), down.to(x.dtype), up.to(x.dtype)
+        down, up = down.to(rows.dtype), up.to(rows.dtype)
         narrow = linear(rows, down).mul_(scale)
         context.save_for_backward(rows, weight, down, up, narrow)
         context.scale = scale
-        return linear(rows, weight, bias).addmm_(narrow, up.T).view(*x.shape[:-1], -1)
+        return linear(rows, weight, bias).addmm_(narrow, up.T)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         rows, weight, down, up, narrow = context.saved_tensors
-        of_output, of_input = gradients[0].flatten(0, -2), None
+        of_output, of_input = gradients[0], None
         of_narrow = (of_output @ up).mul_(context.scale)
         if context.needs_input_grad[0]:
-            of_rows = (of_output @ weight).addmm_(of_narrow, down)
-            of_input = of_rows.view(*gradients[0].shape[:-1], -1)
+            of_input = (of_output @ weight).addmm_(of_narrow, down)
         return of_input, None, None, of_narrow.T @ rows, of_output.T @ narrow, None
 
 
@@ -100,6 +105,25 @@ def _normed(norm: Any, x: Tensor) -> Tensor:
     # A CPU has a fused kernel only for layer norm, which is RMS norm where the mean is zero.
     centred = torch.cat([x, -x], dim=-1)
     return norm.weight * layer_norm(centred, (2 * width,), eps=epsilon)[..., :width]
+
+
+def _gated(mlp: Any, x: Tensor) -> Tensor:
+    gate, up = mlp.gate_proj(x), mlp.up_proj(x)
+    return mlp.down_proj(_Gate.apply(gate, up) if gate.requires_grad else silu(gate).mul_(up))
+
+
+class _Gate(torch.autograd.Function):
+    """silu(gate) * up, without keeping silu(gate), one of a layer's widest tensors."""
+
+    @staticmethod
+    def forward(context: Any, gate: Tensor, up: Tensor) -> Tensor:
+        context.save_for_backward(gate, up)
+        return silu(gate).mul_(up)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        (gate, up), [of_output] = context.saved_tensors, gradients
+        return torch.ops.aten.silu_backward(of_output * up, gate), silu(gate).mul_(of_output)
 
 
 def _linear_then_gelu(layer: nn.Linear, x: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ def grow(
             rows = list(range(len(tips) * sampling.count, (len(tips) + 1) * sampling.count))
             tips.append(_Tip(index, column, tree.trunk.next_position + len(path) - 1, rows))
             last_nodes.append(start + path[-1])
-    cache = KeyCache(decoder, trees)
+    cache = KeyCache(decoder, trees, sampling.count)
     hidden = decoder.run_trees(trees, cache.prefill)[last_nodes]
     axes = trees[0].trunk.positions.shape[:-1]
 

@@ -10,9 +10,9 @@ from clickwise.dialects import View
 from clickwise.models.architectures import ARCHITECTURES
 from clickwise.models.decoder import Decoder, starts
 from clickwise.models.lean_layers import streamline_blocks
-from clickwise.models.merged_layers import MergedLinears
 from clickwise.models.policy import Policy, Tokens
 from clickwise.models.sampling import Sampling, grow
+from clickwise.models.sampling_layers import SamplingLayers
 from clickwise.models.settings import Settings
 from clickwise.models.tree import Tree
 from clickwise.models.vision import Vision
@@ -48,7 +48,7 @@ class TreePolicy(Policy):
         streamline_blocks(self.stock)
         self.vision = Vision(self.stock, processor, dtype)
         self.decoder = Decoder(self.stock, self.vision, dtype)
-        self._merged = MergedLinears(self.decoder.layers, self.decoder.head, dtype)
+        self._for_sampling = SamplingLayers(self.decoder.layers, self.decoder.head, dtype)
 
     def view(self, query: Query) -> View:
         return self.vision.trunk(query.screenshot.size).view
@@ -78,7 +78,7 @@ class TreePolicy(Policy):
             own.uniform_(generator=torch.Generator().manual_seed(seed))
         groups: list[list[Tokens]] = [[] for _ in queries]
         prompts = [self.prompt(query) for query in queries]
-        with self._merged.in_use():
+        with self._for_sampling.in_use():
             for pack in _even_packs(prompts, sampling.count * sampling.max_tokens):
                 trees, places = self._trees([(prompts[index], []) for index in pack])
                 order = [index for _, index in sorted(zip(places, pack, strict=True))]

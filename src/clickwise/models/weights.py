@@ -163,10 +163,15 @@ def _outline(config: Any) -> Any:
 
 
 def _processor(name: str, adapter: Any) -> Any:
-    if adapter and not _file(name, "tokenizer_config.json"):
-        base, safely = _base(name, adapter)
-        return AutoProcessor.from_pretrained(base, **safely)
-    return AutoProcessor.from_pretrained(name, trust_remote_code=False)
+    has_own = not adapter or _file(name, "tokenizer_config.json")
+    source, safely = _base(name, None if has_own else adapter)
+    processor = AutoProcessor.from_pretrained(source, **safely)
+    if hasattr(processor, "image_processor"):
+        # A max_pixels that was once given to the processor is saved with its tokenizer too, and
+        # from there would override any later limit.
+        for key in processor.image_processor.valid_kwargs.__annotations__:
+            processor.tokenizer.init_kwargs.pop(key, None)
+    return processor
 
 
 def save_policy(policy: Policy, folder: Path, state: dict[str, torch.Tensor] | None = None) -> None:

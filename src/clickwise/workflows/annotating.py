@@ -13,9 +13,9 @@ from clickwise.annotation.selectors.offline import Offline
 from clickwise.annotation.selectors.vision import VisionSelector
 from clickwise.annotation.statistics import Statistics
 from clickwise.data import Source, require_pixels
-from clickwise.data.files import locked
+from clickwise.data.files import locked, write_json
 from clickwise.errors import InputError, choose
-from clickwise.evaluation.folder import JOURNAL, write_json
+from clickwise.evaluation.folder import JOURNAL
 from clickwise.reporting.labels import write_labels
 from clickwise.scoring import as_json
 from clickwise.workflows.inference import ENDPOINT, PLAIN_PROMPT, ModelOptions, given, load

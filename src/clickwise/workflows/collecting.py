@@ -28,11 +28,11 @@ from clickwise.browser.serving import is_local, pages_at
 from clickwise.browser.tab import Profile
 from clickwise.browser.viewport import Viewport
 from clickwise.data import write_steps
-from clickwise.data.files import locked
+from clickwise.data.files import locked, write_json
 from clickwise.data.store import require_native
 from clickwise.errors import InputError
 from clickwise.evaluation import Journal
-from clickwise.evaluation.folder import JOURNAL, write_json
+from clickwise.evaluation.folder import JOURNAL
 from clickwise.reporting.labels import write_labels
 from clickwise.scoring import as_json
 from clickwise.steps import Step

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import Any
 
 from clickwise.data import Source, by_screenshot, overlap, require_pixels, with_elements
-from clickwise.data.files import staged
+from clickwise.data.files import staged, write_json
 from clickwise.errors import InputError
 from clickwise.evaluation import predict_steps
-from clickwise.evaluation.folder import claimed, write_json
+from clickwise.evaluation.folder import claimed
 from clickwise.models.ranks import launched
 from clickwise.reporting.comparison import Comparison, Effort, Row
 from clickwise.rewards import needs_elements

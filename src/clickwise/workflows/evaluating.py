@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from clickwise.data import Source, digest, require_pixels, with_elements, write_steps
+from clickwise.data.files import write_json
 from clickwise.dialects import Purpose
 from clickwise.errors import InputError, choose
 from clickwise.evaluation import Journal, predict_steps
-from clickwise.evaluation.folder import JOURNAL, claimed, write_json
+from clickwise.evaluation.folder import JOURNAL, claimed
 from clickwise.evaluation.hints import HINTS, with_hints
 from clickwise.models.predictor import Predictor, public_address
 from clickwise.models.ranks import launched

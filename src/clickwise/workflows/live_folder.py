@@ -16,10 +16,10 @@ from clickwise.browser.running.episodes import Episode, Player
 from clickwise.browser.running.suite import Outcome, Suite, scores, scores_by_group
 from clickwise.browser.running.webvoyager import judged
 from clickwise.data import Source, write_steps
-from clickwise.data.files import locked
+from clickwise.data.files import locked, write_json
 from clickwise.data.ledger import Ledger
 from clickwise.errors import InputError
-from clickwise.evaluation.folder import request_in, write_json
+from clickwise.evaluation.folder import request_in
 from clickwise.models.requests import send_all
 from clickwise.reporting.live import write_junit, write_outcomes, write_replay
 from clickwise.scoring import Scores, as_json

@@ -90,6 +90,7 @@ class Agent:
                 page=secrets.hidden(turn.page),
                 reply=secrets.hidden(turn.reply),
                 action=turn.action and secrets.hidden_in_action(turn.action),
+                fault=turn.fault and secrets.hidden(turn.fault),
                 events=tuple(map(secrets.hidden, turn.events)),
             )
             for turn in self.turns

@@ -41,7 +41,8 @@ def cuactspot(steps: Sequence[Step]) -> Scores:
 def _covers_its_polygons(step: Step) -> bool:
     points = [point for action in step.predicted_script for point in action.points]
     wanted = [target for target in step.targets if not target.banned]
-    if not wanted or any(t.banned and t.contains(p) for t in step.targets for p in points):
+    is_banned = any(t.banned and t.contains(p) for t in step.targets for p in points)
+    if step.unusable or is_banned or not wanted:
         return False
     if not (last := max(target.rank or 0 for target in wanted)):
         return all(any(map(target.contains, points)) for target in wanted)

@@ -27,7 +27,8 @@ def _marks(step: Step) -> tuple[bool, float, bool]:
     """With no positive box, the element is missed."""
     if (action := step.predicted) is None:
         return False, 0.0, False
-    element = any(t.contains(point) for t in step.targets for point in action.points[:1])
+    reached = [t for t in step.targets for point in action.points[:1] if t.contains(point)]
+    element = bool(reached) and not step.unusable and not any(t.banned for t in reached)
     f1 = set_f1(_words(step.action), _words(action))
     return element, f1, element and f1 == 1
 

@@ -55,7 +55,7 @@ def _rouge_score(task: str, steps: Sequence[Step], kind: str) -> Metric:
 
 
 def _said(step: Step) -> str:
-    return (step.predicted.text or "").strip() if step.predicted else ""
+    return (step.predicted.text or "").strip() if step.predicted and not step.unusable else ""
 
 
 def _answers(step: Step) -> tuple[str, ...]:
