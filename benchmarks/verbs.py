@@ -95,6 +95,12 @@ def commands(verb: str) -> Iterator[tuple[str, str]]:
                 yield from [("", "export run-1 exported")] * (scale == 1)
             case "compare":
                 yield f"{scale} seeds", f"compare {study(scale)} --out study-{scale}"
+            case "run":
+                suite = f"--suite miniwob:click-button --seeds 1-{2 * scale} --max-steps 1"
+                yield (
+                    f"{2 * scale} episodes",
+                    f"run run-1 {suite} --out live-{scale}",
+                )  # after train
             case "collect":
                 yield f"{3 * scale} pages", f"collect {site(3 * scale)} --out site-{scale}.jsonl"
 
@@ -112,7 +118,7 @@ def timed(command: str) -> tuple[float, int]:
 
 
 if __name__ == "__main__":
-    every = "--help parse check score convert annotate train export eval report compare collect"
+    every = "--help parse check score convert annotate train export eval report compare run collect"
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["CLICKWISE_CACHE"] = f"{folder}/cache"

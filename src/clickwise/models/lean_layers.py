@@ -6,16 +6,10 @@ from typing import Any
 import torch
 from peft.tuners.lora import Linear as LoraLinear
 from torch import Tensor, nn
-from torch.nn.functional import gelu, layer_norm, linear, rms_norm, silu
+from torch.nn.functional import layer_norm, linear, rms_norm, silu
 from transformers.activations import GELUTanh, SiLUActivation
 
 from clickwise.models.hardware import has_onednn
-
-# Others, such as Gemma's, scale differently.
-_PLAIN_NORMS = {
-    f"{family}RMSNorm" for family in ("Llama", "Qwen2", "Qwen2VL", "Qwen2_5_VL", "Qwen3VLText")
-}
-_GATED = {f"{family}MLP" for family in ("Llama", "Qwen2", "Qwen3VLText")}
 
 
 def streamline_adapters(model: nn.Module) -> None:
@@ -25,17 +19,17 @@ def streamline_adapters(model: nn.Module) -> None:
 
 
 def streamline_blocks(model: nn.Module) -> None:
-    module: Any
-    for module in list(model.modules()):
-        if type(module).__name__ in _PLAIN_NORMS:
-            module.forward = partial(_normed, module)
-        elif type(module).__name__ in _GATED and isinstance(module.act_fn, SiLUActivation):
-            module.forward = partial(_gated, module)
-        elif isinstance(getattr(module, "activation_fn", None), GELUTanh) and (
-            type(getattr(module, "fc1", None)) is nn.Linear
-        ):
-            module.fc1.forward = partial(_linear_then_gelu, module.fc1)
-            module.activation_fn = nn.Identity()
+    """By each class's name, since another family's layer of the same kind may differ."""
+    kinds: dict[str, tuple[Any, tuple[str, ...]]] = {
+        "RMSNorm": (_normed, ("Llama", "Qwen2", "Qwen2VL", "Qwen2_5_VL", "Qwen3VLText")),
+        "MLP": (_gated, ("Llama", "Qwen2", "Qwen3VLText")),
+        "VisionMLP": (_with_fused_gelu, ("Idefics3", "SmolVLM")),
+        "VisionEmbeddings": (_in_rows, ("Idefics3", "SmolVLM", "Ovis2")),
+    }
+    stand_ins = {f + kind: own for kind, (own, families) in kinds.items() for f in families}
+    for module in model.modules():
+        if stand_in := stand_ins.get(type(module).__name__):
+            module.forward = partial(stand_in, module)
 
 
 def is_plain_lora(module: Any) -> bool:
@@ -108,6 +102,8 @@ def _normed(norm: Any, x: Tensor) -> Tensor:
 
 
 def _gated(mlp: Any, x: Tensor) -> Tensor:
+    if not isinstance(mlp.act_fn, SiLUActivation):
+        return type(mlp).forward(mlp, x)
     gate, up = mlp.gate_proj(x), mlp.up_proj(x)
     return mlp.down_proj(_Gate.apply(gate, up) if gate.requires_grad else silu(gate).mul_(up))
 
@@ -126,10 +122,16 @@ class _Gate(torch.autograd.Function):
         return torch.ops.aten.silu_backward(of_output * up, gate), silu(gate).mul_(of_output)
 
 
-def _linear_then_gelu(layer: nn.Linear, x: Tensor) -> Tensor:
-    """oneDNN does both in one pass, but has no gradient for that."""
-    weight = layer.weight
-    is_frozen = not (weight.requires_grad or x.requires_grad)
-    if is_frozen and x.dtype == weight.dtype and has_onednn(x.device, x.dtype):
-        return torch.ops.mkldnn._linear_pointwise(x, weight, layer.bias, "gelu", [], "tanh")
-    return gelu(linear(x, weight, layer.bias), approximate="tanh")
+def _with_fused_gelu(mlp: Any, x: Tensor) -> Tensor:
+    """oneDNN does a product and its GELU in one pass, but has no gradient for that."""
+    first, is_gelu = mlp.fc1, isinstance(mlp.activation_fn, GELUTanh)
+    is_frozen = type(first) is nn.Linear and not (first.weight.requires_grad or x.requires_grad)
+    if not (is_gelu and is_frozen and has_onednn(x.device, x.dtype)):
+        return type(mlp).forward(mlp, x)
+    fused = torch.ops.mkldnn._linear_pointwise
+    return mlp.fc2(fused(x.to(first.weight.dtype), first.weight, first.bias, "gelu", [], "tanh"))
+
+
+def _in_rows(embeddings: Any, *inputs: Tensor, **named: Tensor) -> Tensor:
+    """Patches leave the convolution by columns, and every residual sum would keep them so."""
+    return type(embeddings).forward(embeddings, *inputs, **named).contiguous()
