@@ -119,3 +119,14 @@ def test_what_a_reward_prints_stays_out_of_the_json(tmp_path):
     file = made.write_rows(tmp_path / "a.jsonl", [row])
     done = made.cli("score", file, "--reward", f"{tmp_path}/r.py:f", "--json")
     assert json.loads(done.stdout)["rewards"] == {"total": 2}
+
+
+def test_long_lists_are_left_to_json(tmp_path):
+    row = {"size": [9, 9], "instruction": "Go", "action": {"type": "back"}, "reply": "back()"}
+    tagged = [row | {"tags": {"name": f"n{n}", "side": "ab"[n % 2]}} for n in range(25)]
+    scored = made.cli("score", made.write_rows(tmp_path / "tagged.jsonl", tagged)).stdout
+    assert "side: a" in scored
+    assert "n24" not in scored
+    assert "--json also has the scores by name." in scored
+    faulty = made.write_rows(tmp_path / "faulty.jsonl", [row | {"colour": 1}] * 25)
+    assert "--json lists 5 more." in made.cli("check", faulty, status=2).stdout

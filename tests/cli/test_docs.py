@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import made
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 from clickwise.cli.arguments import overrides
 from clickwise.cli.verbs import app
 from clickwise.data import write_steps
+from clickwise.steps import Element
 from clickwise.training.recipe import load_recipe
 
 ROOT = Path(__file__).parents[2]
@@ -55,3 +57,23 @@ def test_the_path_from_own_data_to_an_export(smolvlm, tmp_path, monkeypatch):
         done = CliRunner().invoke(app, command, catch_exceptions=False)
         assert done.exit_code == (command[0] == "predict"), done.output  # it has learnt nothing
     assert all(Path(each).is_file() for each in ("click.png", "my-model/model.safetensors"))
+
+
+@pytest.mark.parametrize("paper, name", [("lpo", "ovis2"), ("uiloop", "qwen")])
+def test_reproducing_a_paper(paper, name, tiny_model, tmp_path, monkeypatch):
+    """On one rank, with tiny weights, and made-up steps in the place of each public dataset."""
+    monkeypatch.chdir(tmp_path)
+    steps = [replace(s, elements=(Element(s.targets[0].bounds, "OK"),)) for s in made.dataset(6)]
+    write_steps(steps[8:], Path("held-out.jsonl"))
+    for each in ("steps", "data/androidcontrol", "data/omniact", "data/guiact"):
+        write_steps(steps[:8], Path(f"{each}.parquet"))
+    page = (ROOT / f"docs/reproducing-{paper}.md").read_text()
+    for verb, *arguments in commands(page.partition("\n## The ")[0]):
+        data = "held-out.jsonl" if verb == "eval" else "steps.parquet"
+        swaps = dict.fromkeys(("ovis2-8b", "Qwen/Qwen2.5-VL-7B-Instruct"), str(tiny_model(name)))
+        command = [verb, *(data if ":" in each else swaps.get(each, each) for each in arguments)]
+        if verb in ("train", "check"):
+            command += ["max_steps=1", "max_reply_tokens=4", "max_pixels=4096"]
+        done = CliRunner().invoke(app, command, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+    assert len(list(Path("runs").glob("*/result.json"))) == 2

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from clickwise.workflows.demonstration import Demonstration
     from clickwise.workflows.live_folder import Ran
 
-_MOST_PROBLEMS = 20
+_MOST_ROWS = 20
 
 
 def printable(text: str) -> str:
@@ -70,13 +70,18 @@ def print_result(result: "Result", as_json: bool) -> None:
     for name, metric in result.metrics.items():
         detail = f"{_hits(metric)}, 95% interval {_interval(metric)}" if metric.interval else ""
         print(f"  {printable(name):{width}}  {_share(metric):>6}  {detail}".rstrip())
+    most = max(_MOST_ROWS, result.steps // 10)  # beyond this, a tag's rows are of a few steps each
+    long = [tag for tag, values in result.breakdown.items() if len(values) > most]
     if parts := {
         f"{tag}: {value}": scores
         for tag, values in result.breakdown.items()
         for value, scores in values.items()
+        if tag not in long
     }:
         print()
         print_scores(parts, scoring.protocol_named(result.protocol).headline)
+    if long:
+        print(f"--json also has the scores by {printable(', '.join(long))}.")
     for name, mean in (result.rewards or {}).items():
         print(f"reward {printable(name)}: {mean:.4f}")
     for note in result.notes:
@@ -103,8 +108,8 @@ def print_findings(found: "Checked", as_json: bool) -> None:
             print(f"{count:8}  of the steps have no key elements, and the recipe leaves them out")
         print(found.recipe.summary())
     warnings = [f"Warning: {each}" for each in found.recipe.warnings()] if found.recipe else []
-    print("\n".join(map(printable, warnings + found.problems[:_MOST_PROBLEMS])) or "No problems.")
-    if rest := found.problems[_MOST_PROBLEMS:]:
+    print("\n".join(map(printable, warnings + found.problems[:_MOST_ROWS])) or "No problems.")
+    if rest := found.problems[_MOST_ROWS:]:
         print(f"--json lists {len(rest):,} more.")
 
 
