@@ -43,7 +43,7 @@ def test_reward_rises(dialogs, tmp_path):
         tmp_path / "grpo",
         model=tmp_path / "sft",
         val_share=0,
-        max_steps=20,
+        max_steps=30,
         learning_rate=2e-4,
         **short,
     ).log

@@ -59,7 +59,7 @@ def through_every_path(model, data, folder, seen, **settings):
 def test_every_path_resizes_alike(qwen, full_hd, tmp_path, tower_inputs):
     for inputs in through_every_path(qwen, full_hd, tmp_path, tower_inputs, max_pixels=1_003_520):
         assert (inputs["image_grid_thw"][0, 1:] * 14).tolist() == [728, 1316]
-        assert inputs["mm_token_type_ids"].sum() == 1222
+        assert len(inputs["pixel_values"]) == 4 * 1222  # patches to a token
 
 
 def test_every_path_backs_transparency_with_white(qwen, tmp_path, tower_inputs):
