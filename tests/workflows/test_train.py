@@ -15,6 +15,7 @@ from clickwise import InputError
 from clickwise.data import write_steps
 from clickwise.models.architectures import qwen_vl
 from clickwise.steps import Screenshot
+from clickwise.training.exhibits import read_exhibits
 
 SMALL = {"precision": "fp32", "prompt": "{instruction}", "max_reply_tokens": 6, "batch_size": 2}
 FULL_HD = made.step(Screenshot.of(Image.new("RGB", (1920, 1080), "grey")))
@@ -236,3 +237,12 @@ def test_full_weights_do_not_pass_through_bf16(model, data, tmp_path):
     folders = model, tmp_path / "run/model"
     before, after = (load_file(each / "model.safetensors")["lm_head.weight"] for each in folders)
     assert (before - after).abs().max() < 1e-7
+
+
+def test_a_shown_group_has_the_step_that_it_was_sampled_for(smolvlm, tmp_path):
+    steps = [made.step(history=(f"did {number}",)) for number in range(3)]
+    write_steps(steps, data := tmp_path / "steps.jsonl")
+    short = {"batch_size": 1, "max_reply_tokens": 2, "val_share": 0}
+    clickwise.train("lpo", data, tmp_path / "run", model=smolvlm, **short)
+    _, groups = read_exhibits(tmp_path / "run")
+    assert sorted(group.step.history for group in groups) == [step.history for step in steps]

@@ -1,6 +1,7 @@
 """What a run keeps for its report, which can then be drawn again with no model or reward."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,10 +34,13 @@ def chosen_groups(
     samples: list[dict[str, Any]], steps: Sequence[Step], reward: Reward, policy: "Policy"
 ) -> list[Group]:
     """From all through the run, and flat ones only if there are no others."""
-    by_key = {(step.screenshot.digest, step.id, step.instruction): step for step in steps}
+    alike = defaultdict(list)
+    for step in steps:
+        alike[step.screenshot.digest, step.id, step.instruction].append(step)
 
     def group(sample: dict[str, Any]) -> Group:
-        step = by_key[sample["screenshot"], sample["id"], sample["instruction"]]
+        own = alike[sample["screenshot"], sample["id"], sample["instruction"]]
+        step = next((each for each in own if list(each.history) == sample.get("history")), own[0])
         replies = (
             policy.dialect.reply(step, each, policy.view(step)) for each in sample["replies"]
         )

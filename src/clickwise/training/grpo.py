@@ -71,6 +71,7 @@ class Grpo:
         sample = {
             "id": steps[shown].id,
             "instruction": steps[shown].instruction,
+            "history": steps[shown].history,
             "screenshot": steps[shown].screenshot.digest,
             "replies": [self._policy.chat.text(reply) for reply in tokens[shown]],
             "rewards": groups[shown].rewards,
