@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from timeit import repeat
 from typing import Any
 
 import torch
@@ -88,7 +89,7 @@ def machine() -> tuple[float, float]:
     memory = torch.ones(1 << 28, device=device)
 
     def fastest(work: Callable) -> float:
-        return min(-now() + (work(), now())[1] for _ in range(10))
+        return min(repeat(work, timer=now, number=1, repeat=10))
 
     return 2 * side**3 / fastest(lambda: square @ square.T), memory.nbytes / fastest(memory.sum)
 
@@ -111,7 +112,8 @@ def profile(_: Path, case: Case, arithmetic: float, bandwidth: float) -> list[fl
     with FlopCounterMode(display=False, custom_mapping=_UNKNOWN_TO_TORCH) as counter:
         operations = phases.count(counter.get_total_flops)
         grpo.step(schedule.batch(1))
-    limits = {phase: count / arithmetic for phase, count in operations.items()}
+    bound_by_arithmetic = ("vision", "prefill", "reference", "update")
+    limits = {phase: operations[phase] / arithmetic for phase in bound_by_arithmetic}
     limits["decoding"] = decoding_bytes(case, policy, policy.token_counts(steps[0])[0]) / bandwidth
     grpo.step(schedule.batch(2))
     seconds = phases.count(now)
@@ -119,7 +121,7 @@ def profile(_: Path, case: Case, arithmetic: float, bandwidth: float) -> list[fl
         grpo.step(schedule.batch(3 + number))
     phases.settle()
     for phase in ("vision", "merging", "prefill", "decoding", "reference", "update", "other"):
-        own, limit = seconds[phase] / TIMED, limits.get(phase) * (phase not in ("merging", "other"))
+        own, limit = seconds[phase] / TIMED, limits.get(phase)
         print(f"  {phase:10}{own:7.3f} s" + (f"{own / limit:6.1f}x its limit" if limit else ""))
     return [seconds.total() / TIMED]
 

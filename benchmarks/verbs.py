@@ -69,8 +69,8 @@ def commands(verb: str) -> Iterator[tuple[str, str]]:
     for scale in (1, 10):
         many, some, few = 10_000 * scale, 1000 * scale, 200 * scale
         match verb:
-            case "--help":
-                yield from [("", verb)] * (scale == 1)
+            case "--help" if scale == 1:
+                yield "", verb
             case "parse":
                 reply = f"<think>{'a' * some}</think>click(1,2)"
                 yield f"{some:,} characters", f"parse {reply} --size 640x360"
@@ -79,10 +79,8 @@ def commands(verb: str) -> Iterator[tuple[str, str]]:
             case "convert":
                 yield f"{many:,} steps", f"convert {steps(many)} {many}.parquet"
             case "annotate":
-                yield (
-                    f"{some:,} steps",
-                    f"annotate {steps(some)} --detector data --out {some}.jsonl",
-                )
+                options = f"--detector data --out {some}.jsonl"
+                yield f"{some:,} steps", f"annotate {steps(some)} {options}"
             case "train":
                 data = f"--data {steps(few)} --model tiny --out run-{scale}"
                 yield f"{few:,} steps", f"train sft {data} epochs=1 {SHORT}"
@@ -91,16 +89,13 @@ def commands(verb: str) -> Iterator[tuple[str, str]]:
                 yield f"{some:,} steps", f"eval tiny {steps(some)} {options}"
             case "report":  # after eval
                 yield f"{some:,} steps", f"report eval-{scale}"
-            case "export":  # after train
-                yield from [("", "export run-1 exported")] * (scale == 1)
+            case "export" if scale == 1:  # after train
+                yield "", "export run-1 exported"
             case "compare":
                 yield f"{scale} seeds", f"compare {study(scale)} --out study-{scale}"
-            case "run":
+            case "run":  # after train
                 suite = f"--suite miniwob:click-button --seeds 1-{2 * scale} --max-steps 1"
-                yield (
-                    f"{2 * scale} episodes",
-                    f"run run-1 {suite} --out live-{scale}",
-                )  # after train
+                yield f"{2 * scale} episodes", f"run run-1 {suite} --out live-{scale}"
             case "collect":
                 yield f"{3 * scale} pages", f"collect {site(3 * scale)} --out site-{scale}.jsonl"
 

@@ -29,8 +29,10 @@ class SamplingLayers:
     def __init__(self, decoder: nn.Module, head: nn.Module, dtype: torch.dtype) -> None:
         self._dtype = dtype
         self._packs = has_onednn(next(head.parameters()).device, dtype)
-        adapted = [[each] for each in decoder.modules() if is_plain_lora(each)]
-        self._groups = [*_groups(decoder), *_groups(head)] if self._packs else adapted
+        if self._packs:
+            self._groups = [*_groups(decoder), *_groups(head)]
+        else:
+            self._groups = [[each] for each in decoder.modules() if is_plain_lora(each)]
         self._frozen: dict[nn.Module, list[Forward]] = {}
 
     @contextmanager

@@ -78,9 +78,8 @@ class Course:
         """SFT, then GRPO. Another method can follow in the same folder, from the same SFT run."""
         sft: dict[str, Any] = {**_SFT, **_ONE_TILE, **self.lesson.options, **self.lesson.sft}
         taught = self._stage("sft", f"sft{self.lesson.ending}", sft, _QUICK_SFT)
-        grpo = (
-            _GRPO | {"model": taught.trained.run} | (_UILOOP if method.lower() == "uiloop" else {})
-        )
+        rates = _UILOOP if method.lower() == "uiloop" else {}
+        grpo = _GRPO | {"model": taught.trained.run} | rates
         name = f"grpo{self.lesson.ending}" if method == "default" else f"grpo-{Path(method).stem}"
         return {"sft": taught, "grpo": self._stage(method, name, grpo, _QUICK_GRPO)}
 
